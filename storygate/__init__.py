@@ -1,0 +1,1 @@
+"""The merge gate for LLM prompts."""

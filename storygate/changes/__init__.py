@@ -1,0 +1,1 @@
+"""Git: the two commits, their files and their trees."""

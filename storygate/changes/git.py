@@ -1,0 +1,159 @@
+"""The one door to git. Nothing here writes to the user's checkout, index or object store."""
+
+import os
+import posixpath
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from git import Git, GitCommandNotFound
+
+from storygate.errors import StorygateError
+
+MAX_FILE_BYTES = 50_000_000
+# Installed packages are borrowed, never copied, even where no .gitignore names them.
+_NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/")
+
+
+class GitError(StorygateError):
+    pass
+
+
+class Repository:
+    def __init__(self, path: Path) -> None:
+        self.root = path
+        self._env = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_PAGER": "cat"}
+        try:
+            self.root = Path(self.git("rev-parse", "--show-toplevel"))
+        except GitError as error:
+            raise GitError(f"{error}\nRun storygate inside the git repository that holds the prompts.") from None
+        self._scratch = tempfile.TemporaryDirectory(prefix="storygate-git-")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def git_bytes(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        with tempfile.TemporaryFile() as source:
+            source.write(stdin)
+            source.seek(0)
+            try:
+                done = Git(self.root).execute(
+                    ["git", *args],
+                    istream=source,
+                    env=self._env | dict(env or {}),
+                    with_extended_output=True,
+                    with_exceptions=False,
+                    stdout_as_string=False,
+                    strip_newline_in_stdout=False,
+                )
+            except GitCommandNotFound:
+                raise GitError("git is not installed, or not on PATH.") from None
+        code, output, complaint = done
+        if code:
+            raise GitError(f"git {args[0]} failed: {complaint.strip() or f'exit code {code}'}")
+        return output
+
+    def git(self, *args: str, env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.git_bytes(*args, env=env)).removesuffix("\n")
+
+    def relative(self, path: Path) -> str:
+        """A path as git names it: from the root, with forward slashes."""
+        if not (full := path.parent.resolve() / path.name).is_relative_to(self.root):
+            raise StorygateError(f"{path} is outside the repository at {self.root}.")
+        return full.relative_to(self.root).as_posix()
+
+    def resolve(self, ref: str) -> str | None:
+        try:
+            return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        except GitError:
+            return None
+
+    def snapshot(self, ref: str) -> "Snapshot":
+        # A clone often has a branch only under its remote's name.
+        if not (commit := self.resolve(ref) or self.resolve(f"origin/{ref}")):
+            advice = "Make a first commit." if ref == "HEAD" else "Check the name, or fetch it."
+            raise GitError(f"git knows no commit named {ref!r}. {advice}")
+        return Snapshot(self, commit, commit)
+
+    def working_tree(self) -> "Snapshot":
+        """HEAD with uncommitted edits and new files, staged in a scratch index and object store."""
+        head = self.snapshot("HEAD")
+        index, objects = self.git(
+            "rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects"
+        ).splitlines()
+        scratch = Path(self._scratch.name)
+        (scratch / "objects/info").mkdir(parents=True, exist_ok=True)
+        if "GIT_OBJECT_DIRECTORY" not in self._env:
+            (scratch / "objects/info/alternates").write_bytes(os.fsencode(objects))
+            self._env["GIT_OBJECT_DIRECTORY"] = str(scratch / "objects")
+        if Path(index).exists():
+            shutil.copy2(index, scratch / "index")  # with its time, by which git spots very recent edits
+        staged = {"GIT_INDEX_FILE": str(scratch / "index")}
+        excluded = [f"--exclude={pattern}" for pattern in _NEVER_SOURCE]
+        edited = self.git_bytes("ls-files", "-z", "-m", "-o", "--exclude-standard", *excluded, env=staged)
+        update = ("update-index", "--no-split-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        self.git_bytes(*update, stdin=edited, env=staged)
+        tree = self.git("write-tree", env=staged)
+        return head if tree == self.git("rev-parse", f"{head.commit}^{{tree}}") else Snapshot(self, head.commit, tree)
+
+    def default_branch(self) -> str:
+        for ref in ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop"):
+            if self.resolve(ref):
+                return ref
+        raise GitError("The default branch could not be found. Name it with --base.")
+
+    def merge_base(self, base: "Snapshot", head: "Snapshot") -> "Snapshot":
+        try:
+            commit = self.git("merge-base", base.commit, head.commit)
+        except GitError:
+            raise GitError(
+                f"{base.commit[:7]} and {head.commit[:7]} have no common ancestor here. "
+                "If this is a shallow clone, run `git fetch --unshallow`."
+            ) from None
+        return Snapshot(self, commit, commit)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The files of one side. Paths run from the repository's root."""
+
+    repository: Repository
+    commit: str
+    tree: str  # the commit itself, unless there are uncommitted edits
+
+    @property
+    def dirty(self) -> bool:
+        return self.tree != self.commit
+
+    def read(self, path: str) -> bytes | None:
+        """A file's bytes, following links inside the repository. None when there is no such file."""
+        path = posixpath.normpath(path)
+        if path.startswith(("../", "/")) or path == ".." or "\n" in path:
+            raise StorygateError(f"{path} is outside the repository. Everything that the gate reads must be committed.")
+        name = os.fsencode(f"{self.tree}:{path}\n")
+        found = self.repository.git_bytes("cat-file", "--batch-check", "--follow-symlinks", stdin=name).split()
+        if found[1:2] != [b"blob"] or not found[-1].isdigit():
+            return None
+        if int(found[2]) > MAX_FILE_BYTES:
+            raise StorygateError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB, the most that is read.")
+        return self.repository.git_bytes("cat-file", "blob", found[0].decode())
+
+    @cached_property
+    def blobs(self) -> dict[str, str]:
+        """Every file, with the hash of its contents."""
+        listing = self.repository.git("ls-tree", "-r", "-z", "--full-tree", self.tree)
+        entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
+        return {path: about.rsplit(" ", 1)[1] for about, path in entries}
+
+    def diff(self, other: "Snapshot", paths: list[str]) -> str:
+        options = ("--no-color", "--no-ext-diff", "--no-textconv")
+        literal = [f":(literal){path}" for path in paths]
+        changes = self.repository.git_bytes("diff", *options, self.tree, other.tree, "--", *literal)
+        return changes.decode(errors="replace")

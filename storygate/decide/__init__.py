@@ -1,0 +1,1 @@
+"""Turns scores into a verdict. Pure: no I/O."""

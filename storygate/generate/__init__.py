@@ -1,0 +1,1 @@
+"""Turns a case into an output, through the app's own prompt code."""

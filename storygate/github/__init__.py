@@ -1,0 +1,1 @@
+"""The GitHub Actions entry point: events, the comment and the status."""

@@ -1,0 +1,1 @@
+"""Turns an output into scores."""

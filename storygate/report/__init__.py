@@ -1,0 +1,1 @@
+"""Turns a result into text and pages."""

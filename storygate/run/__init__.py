@@ -1,0 +1,1 @@
+"""Joins generating, grading and deciding into one run."""

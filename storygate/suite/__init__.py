@@ -1,0 +1,1 @@
+"""The ruler: config, cases and presets."""

@@ -1,0 +1,274 @@
+"""The shape of storygate.yml. Descriptions here become the editor schema."""
+
+import re
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+
+DEFAULT_CONFIG = "storygate.yml"
+PASS_FAIL_MAX_DROP = 0.6
+VARIETY = "variety"
+MOST_SAMPLES = 200
+
+AxisKind = Literal["rubric", "words", "score", "checks"]
+_FUNCTION = re.compile(r"(.+\.(?:py|[cm]?[jt]s|[jt]sx)):([\w$.]+)")
+
+
+def split_function(reference: str) -> tuple[str, str] | None:
+    """The two halves of `file:function`, or None for a plain file."""
+    found = _FUNCTION.fullmatch(reference)
+    return (found[1], found[2]) if found else None
+
+
+def _frozen(path: str) -> str:
+    if re.fullmatch(r"[a-zA-Z][\w+.-]*://\S*", path.strip()):
+        raise ValueError(
+            "a URL is refused here, because what it serves can change between runs. Commit the content and use that"
+        )
+    return path
+
+
+def _function(reference: str) -> str:
+    if not split_function(reference):
+        raise ValueError("write it as file:function, with a Python, TypeScript or JavaScript file")
+    return reference
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("give a number, not true or false")
+    return value
+
+
+def _share(value: object) -> object:
+    return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
+
+
+def _exactly_one(found: list[str], choices: str) -> None:
+    if len(found) != 1:
+        raise ValueError(f"give exactly one of {choices}" + (f", not {' and '.join(found)}" if found else ""))
+
+
+Text = Annotated[str, Field(pattern=r"\S")]
+Frozen = Annotated[Text, AfterValidator(_frozen)]
+Function = Annotated[Frozen, AfterValidator(_function)]
+Texts = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=64)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
+Score = Annotated[float, Field(ge=1, le=5), BeforeValidator(_not_boolean)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    def given(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
+
+
+class Price(Strict):
+    input: Amount = Field(description="US dollars for a million prompt tokens.")
+    output: Amount = Field(description="US dollars for a million generated tokens.")
+
+
+class ModelOptions(Strict):
+    params: dict[str, JsonValue] = Field({}, description="Sent with every request, such as temperature.")
+    api_base: Text | None = Field(None, description="The endpoint, when it isn't the provider's own.")
+    api_key_env: Text | None = Field(None, description="The environment variable that holds the key.")
+    family: Text | None = Field(None, description="The model's maker, for aliases and Azure deployments.")
+    price: Price | None = Field(None, description="For models whose price litellm doesn't know.")
+
+
+class Model(ModelOptions):
+    model: Text = Field(description="Any litellm model, or local/<Hugging Face name or folder>.")
+
+
+class Generate(ModelOptions):
+    model: Text | None = Field(None, description="Any litellm model, or local/<Hugging Face name or folder>.")
+    prompt: Frozen | None = Field(None, description="A Jinja template file, or file:function that builds the prompt.")
+    system: Frozen | None = Field(None, description="A Jinja template file for the system message.")
+    pipeline: Function | None = Field(None, description="file:function(case, chat) that returns the final output.")
+    command: Text | None = Field(None, description="A shell line: the case as JSON in, the output out.")
+    setup: Text | None = Field(None, description="A shell line that runs once in each side's tree.")
+    env: Texts = Field([], description="Names of more environment variables that app code may see.")
+    python: Text | None = Field(None, description="The app's Python interpreter, when it isn't found by itself.")
+    timeout: Positive | None = Field(None, description="Seconds that app code may take for one case.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        _exactly_one(self.given("prompt", "pipeline", "command"), "prompt, pipeline and command")
+        if self.model is None and self.command is None:
+            raise ValueError("add `model`, such as openai/gpt-5.4-mini")
+        if self.system and not self.is_template:
+            raise ValueError("`system` goes with a template file. A function returns its own system message")
+        return self
+
+    @property
+    def is_template(self) -> bool:
+        return self.prompt is not None and split_function(self.prompt) is None
+
+    def as_model(self) -> Model:
+        return Model.model_validate(self.model_dump(include=set(Model.model_fields)))
+
+
+class TaughtBy(Strict):
+    file: Frozen = Field(description="The prompt file that gives the lesson.")
+    text: Text = Field(description="Words that the file holds once it does.")
+
+
+class Check(Strict):
+    file: Text | None = Field(None, description="The fenced block to read. Without it, the whole output.")
+    matches: Text | None = Field(None, description="A regular expression that must occur.")
+    not_matches: Text | None = Field(None, description="A regular expression that must not occur.")
+    json_schema: Annotated[
+        dict[str, JsonValue] | str | None,
+        AfterValidator(lambda value: _frozen(value) if isinstance(value, str) else value),
+    ] = Field(None, description="A JSON Schema, or a file that holds one.")
+    command: Text | None = Field(None, description="A shell line that must exit 0 among the output's files.")
+    traces_to: Texts | None = Field(None, min_length=1, description="The paths that `property` may be set to.")
+    property: Text | None = Field(None, description="The property whose every value `traces_to` proves.")
+    timeout: Positive | None = Field(None, description="Seconds that the check may take.")
+
+    @model_validator(mode="after")
+    def _one_test(self) -> Self:
+        tests = ("matches", "not_matches", "json_schema", "command", "traces_to")
+        _exactly_one(self.given(*tests), ", ".join(tests))
+        if len(self.given("property", "traces_to")) == 1:
+            raise ValueError("`property` and `traces_to` go together")
+        return self
+
+
+class Traps(Strict):
+    file: Text | None = Field(None, description="The fenced block that the judge reads. Without it, the whole output.")
+    catalog: dict[Name, Frozen] = Field(min_length=1, description="Each trap's name and what it looks like.")
+
+
+class Axis(Strict):
+    rubric: Frozen | None = Field(None, description="For the judge: what a 1, a 3 and a 5 look like.")
+    words: Annotated[
+        Text | None,
+        BeforeValidator(
+            lambda value: str(value) if type(value) in (int, float) else value, json_schema_input_type=str | float
+        ),
+    ] = Field(None, description="The target word count, as an expression over the case's fields.")
+    bands: dict[Annotated[Amount, BeforeValidator(_share)], Score] | None = Field(
+        None, min_length=1, description="With `words`: from this share of the target, this score."
+    )
+    score: Function | None = Field(None, description="file:function(output, case) that returns 1 to 5.")
+    checks: list[Check] | None = Field(None, min_length=1, description="Static tests that must all hold.")
+    traps: Traps | None = Field(None, description="Faults that the judge looks for once the checks hold.")
+    max_drop: Amount | None = Field(None, description="The largest fall of the mean that passes.")
+    advisory: bool = Field(False, description="Show the axis, but never block on it.")
+    floor: Score | None = Field(None, description="Block when a head output scores under this and base has none.")
+    taught_by: TaughtBy | None = Field(None, description="Grade only once the prompt gives this lesson.")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        kinds = self.given("rubric", "words", "score") + self.given("checks", "traps")[:1]
+        _exactly_one(kinds, "rubric, words, score and checks or traps")
+        if self.bands and self.words is None:
+            raise ValueError("`bands` goes with `words`")
+        return self
+
+    @property
+    def kind(self) -> AxisKind:
+        return "rubric" if self.rubric else "words" if self.words else "score" if self.score else "checks"
+
+
+class Variety(Strict):
+    max_drop: Amount | None = Field(None, description="Gate on variety too. Without it, variety only informs.")
+
+
+class Samples(Strict):
+    min: Count | None = Field(None, le=MOST_SAMPLES, description="2, or 1 with 16 cases or more.")
+    max: Count | None = Field(None, le=MOST_SAMPLES, description="The cap: 12.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min and self.max and self.min > self.max:
+            raise ValueError("`min` is above `max`")
+        return self
+
+    def bounds(self, cases: int) -> tuple[int, int]:
+        most = self.max or max(12, self.min or 0)
+        return self.min or min(most, 1 if cases >= 16 else 2), most
+
+
+class Gate(Strict):
+    max_drop: Amount = Field(0.3, description="The largest fall of an axis's mean that passes.")
+    samples: Annotated[
+        Samples,
+        BeforeValidator(
+            lambda value: {"min": value, "max": value} if isinstance(value, int | float | str) else value,
+            json_schema_input_type=Samples | int,
+        ),
+    ] = Field(default_factory=Samples, description="Samples per case and side. A plain number fixes the count.")
+
+
+class Limits(Strict):
+    max_cost: Amount | None = Field(10.0, description="US dollars for one run.")
+    max_calls: Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)] | None = Field(
+        None, description="Model requests for one run, retries included."
+    )
+    timeout: Positive | None = Field(None, description="Seconds for one run.")
+    call_timeout: Positive = Field(300, description="Seconds for one model request.")
+    concurrency: Count = Field(64, le=500, description="Requests at once. It backs off by itself on rate limits.")
+
+
+def _switch(value: object) -> object:
+    """YAML 1.2 reads `no` and `off` as text, but people mean them as switches here."""
+    word = str(value).lower() if isinstance(value, bool | str) else None
+    return False if word in ("false", "no", "off") else {} if word in ("true", "yes", "on") else value
+
+
+class Config(Strict):
+    name: Name | None = Field(None, description="Keeps suites apart in one repository.")
+    cases: Annotated[
+        list[dict[str, Any]] | str, AfterValidator(lambda value: _frozen(value) if isinstance(value, str) else value)
+    ] = Field(description="A .yml, .json, .jsonl, .csv or .tsv file, or a list right here.")
+    watch: Texts = Field([], description="Patterns for more files that count as prompt files.")
+    generate: Generate
+    judge: Model | None = None
+    preset: Literal["bedtime-story"] | None = Field(None, description="Ready axes, which `axes` adds to or overrides.")
+    axes: dict[Name, Axis] = Field(min_length=1)
+    variety: Annotated[
+        Variety | Literal[False] | None, BeforeValidator(_switch, json_schema_input_type=Variety | bool | None)
+    ] = Field(None, description="On for suites with a rubric axis. false turns it off.")
+    gate: Gate = Field(default_factory=Gate)
+    limits: Limits = Field(default_factory=Limits)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.judge is None and (self.variety or any(axis.rubric or axis.traps for axis in self.axes.values())):
+            raise ValueError("rubrics, traps and variety need a judge. Add `judge: {model: ...}`")
+        if not self.watch and not self.generate.prompt:
+            raise ValueError("a pipeline or a command needs `watch`, to list the files that its prompts come from")
+        if "all" in self.axes or (VARIETY in self.axes and self.variety and self.variety.max_drop is not None):
+            raise ValueError(f"`all` and a gated `{VARIETY}` have their own meaning in waivers. Rename that axis")
+        traps = {
+            (name, text, axis.traps.file)
+            for axis in self.axes.values()
+            if axis.traps
+            for name, text in axis.traps.catalog.items()
+        }
+        asked = Counter([name for name, _, _ in traps] + [name for name, axis in self.axes.items() if axis.rubric])
+        if twice := [name for name, count in asked.items() if count > 1]:
+            raise ValueError(f"`{twice[0]}` names two different questions for the judge. Rename one")
+        return self
+
+    def max_drop(self, axis: Axis) -> float:
+        if axis.max_drop is not None:
+            return axis.max_drop
+        return PASS_FAIL_MAX_DROP if axis.kind == "checks" else self.gate.max_drop
+
+    @property
+    def variety_pass(self) -> Variety | None:
+        if self.variety is None and any(axis.rubric for axis in self.axes.values()):
+            return Variety()
+        return self.variety or None
