@@ -1,0 +1,1 @@
+../../storygate/scaffold/workflow.yml
