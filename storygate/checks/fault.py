@@ -1,0 +1,27 @@
+"""What every kind of check has in common."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Fault:
+    reason: str
+    line: int | None = None
+    file: str | None = None  # when it is not the file that the check picked
+
+
+class Test(Protocol):
+    name: str
+
+    async def fault(self, text: str, output: str) -> Fault | None:
+        """Why `text`, picked from `output`, fails. None when the check holds."""
+
+
+def excerpt(text: str, most: int = 80) -> str:
+    line = " ".join(text[: most * 10].split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
