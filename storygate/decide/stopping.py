@@ -1,17 +1,31 @@
-"""How many samples to buy. The verdict itself is always the plain rule on the means."""
+"""How many samples to buy. The verdict is always the plain rule on the means; docs/deciding.md explains the rest.
 
+Each axis gets a sequential likelihood-ratio test of "didn't move" against "fell by twice the limit".
+The cases are fixed, so noise is what differs between samples of one case.
+"""
+
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, log, sqrt
-from statistics import fmean
+
+Scores = Sequence[float]
+
+ODDS_TO_BLOCK = 300  # far above the odds to pass: any axis can raise a false alarm, at any wave
+ODDS_TO_PASS = 20
+CLEARANCE = 2 / 3  # standard errors between a settled drop and the limit
+FINEST_LIMIT = 0.1  # a tighter limit is sampled like this one, since no sample tells zero from nearly zero
+# One imagined observation of noise, so that scores which agree by luck are not taken as exact.
+PRIOR_NOISE = 0.5
+PRIOR_PASS_FAIL_NOISE = 2.0
 
 
 @dataclass(frozen=True)
 class Cell:
     """One case on one axis. Neither side is empty."""
 
-    base: Sequence[float]
-    head: Sequence[float]
+    base: Scores
+    head: Scores
     shared: bool = False  # both sides made the same requests: no delta, no noise, nothing to buy
 
 
@@ -30,39 +44,143 @@ class Assessment:
     settled: bool
 
 
-def _noise(cases: Sequence[Sequence[float]]) -> float:
-    squares = sum(sum(x * x for x in case) - sum(case) ** 2 / len(case) for case in cases)
-    return (squares + 2 * 0.5) / (sum(len(case) - 1 for case in cases) + 2)
+@dataclass(frozen=True)
+class Spread:
+    """Squared deviations and their degrees of freedom. Adding two pools them."""
+
+    squares: float
+    freedom: int
+
+    def __add__(self, other: "Spread") -> "Spread":
+        return Spread(self.squares + other.squares, self.freedom + other.freedom)
+
+    @property
+    def variance(self) -> float:
+        return self.squares / self.freedom
 
 
-def _drop(series: Series) -> float:
-    return fmean(fmean(cell.base) - fmean(cell.head) for cell in series.cells)
+def within_cases(cases: Sequence[Scores]) -> Spread:
+    squares = sum(sum(score * score for score in case) - sum(case) ** 2 / len(case) for case in cases)
+    return Spread(max(0.0, squares), sum(len(case) - 1 for case in cases))
+
+
+def _between_cases(cells: Sequence[Cell]) -> Spread:
+    """For cases with a lone sample, which shows no noise: how their drops differ stands in, and errs high."""
+    if not cells:
+        return Spread(0, 0)
+    weighted = [(_drop(cell), 1 / (1 / len(cell.base) + 1 / len(cell.head))) for cell in cells]
+    centre = sum(drop * weight for drop, weight in weighted) / sum(weight for _, weight in weighted)
+    return Spread(sum(weight * (drop - centre) ** 2 for drop, weight in weighted), len(cells) - 1)
+
+
+def _prior(pass_fail: bool) -> Spread:
+    return Spread(PRIOR_PASS_FAIL_NOISE if pass_fail else PRIOR_NOISE, 1)
+
+
+def _drop(cell: Cell) -> float:
+    return sum(cell.base) / len(cell.base) - sum(cell.head) / len(cell.head)
+
+
+class _Evidence:
+    """What one axis's samples say so far."""
+
+    def __init__(self, series: Series) -> None:
+        self.cases = len(series.cells)
+        self.cells = cells = [cell for cell in series.cells if not cell.shared]
+        self.drop = sum(map(_drop, cells)) / self.cases
+        self.over = self.drop > series.max_drop + 1e-9
+        self.limit = max(series.max_drop, FINEST_LIMIT)
+        self.base, self.head = (
+            _prior(series.pass_fail)
+            + within_cases(side)
+            + _between_cases([cell for cell, scores in zip(cells, side, strict=True) if len(scores) == 1])
+            for side in ([cell.base for cell in cells], [cell.head for cell in cells])
+        )
+        self.settled = not cells or self._variance(*self._noise()) < self._variance_to_settle(self.drop)
+
+    def _noise(self) -> tuple[float, float]:
+        """Each side's noise, under the story that the samples must rule out."""
+        base, head = self.base.variance, self.head.variance
+        if not self.over:
+            return base, head  # a head that fell may also have become erratic
+        alike = max((base + head) / 2, (self.base + self.head).variance)  # a head that didn't move is like base
+        return alike, alike
+
+    def _variance(self, base: float, head: float, count: int = 0) -> float:
+        """Of the drop, once every case has `count` samples on each side."""
+        total = sum(base / max(count, len(cell.base)) + head / max(count, len(cell.head)) for cell in self.cells)
+        return total / self.cases**2
+
+    def _variance_to_settle(self, drop: float) -> float:
+        """The log-likelihood ratio is 2 * limit * gap / variance."""
+        gap = max(0.0, drop - self.limit if self.over else self.limit - drop)
+        return min(2 * self.limit * gap / log(ODDS_TO_BLOCK if self.over else ODDS_TO_PASS), (gap / CLEARANCE) ** 2)
+
+    def margin(self) -> float:
+        students_t = 1.96 + 2.5 / (self.base + self.head).freedom
+        return students_t * sqrt(self._variance(self.base.variance, self.head.variance))
+
+    def likely_settled_by(self, count: int) -> bool:
+        """A drop between the two stories is expected to drift a third of the way to the nearer one."""
+        drop = self.drop
+        if 0 < drop < 2 * self.limit:
+            drop += ((2 * self.limit if self.over else 0) - drop) / 3
+        return self._variance(*self._noise(), count) < self._variance_to_settle(drop)
 
 
 def assess(series: Series) -> Assessment:
-    cells = [cell for cell in series.cells if not cell.shared]
-    if not cells:
-        return Assessment(0, True)
-    base, head = _noise([cell.base for cell in cells]), _noise([cell.head for cell in cells])
-    variance = sum(base / len(cell.base) + head / len(cell.head) for cell in cells) / len(series.cells) ** 2
-    evidence = 2 * max(series.max_drop, 0.15) * (_drop(series) - series.max_drop) / variance
-    return Assessment(1.96 * sqrt(variance), evidence > log(300) or evidence < -log(20))
+    evidence = _Evidence(series)
+    return Assessment(evidence.margin(), evidence.settled)
 
 
 def next_wave(gated: Sequence[Series], most: int) -> list[tuple[int, int]] | None:
     """The total (base, head) samples wanted for each case, or None to stop."""
-    settled = [assess(series).settled for series in gated]
-    if all(settled) or any(done and _drop(s) > s.max_drop for s, done in zip(gated, settled, strict=True)):
+    axes = [_Evidence(series) for series in gated if series.cells]
+    if not any(axis.cells for axis in axes) or any(axis.settled and axis.over for axis in axes):
         return None
-    cells = gated[0].cells
-    have = [(min(most, len(cell.base)), min(most, len(cell.head))) for cell in cells]
-    plan = []
-    for cell, (base, head) in zip(cells, have, strict=True):
-        count = min(most, ceil(1.6 * min(base, head)))
-        plan.append((base, head) if cell.shared else (max(base, count), max(head, count)))
+    rows = list(zip(*(series.cells for series in gated if series.cells), strict=True))
+    shared = [all(cell.shared for cell in row) for row in rows]
+    have = [(min(most, max(len(c.base) for c in row)), min(most, max(len(c.head) for c in row))) for row in rows]
+    base, head = 0, max(_to_meet_disasters(series.max_drop, len(rows)) for series in gated)
+    if doubtful := [axis for axis in axes if not axis.settled]:
+        fewest = min(min(counts) for counts, same in zip(have, shared, strict=True) if not same)
+        base = head = max(head, _next_count(doubtful, fewest))
+    plan = [
+        counts if same else (max(counts[0], min(base, most)), max(counts[1], min(head, most)))
+        for counts, same in zip(have, shared, strict=True)
+    ]
     return None if plan == have else plan
 
 
-def baseline_target(scores: Sequence[tuple[Sequence[Sequence[float]], float, bool]], most: int) -> int:
-    """How many samples of each case to store, so that later pull requests nearly always pay for head alone."""
-    return min(most, 8)
+def _next_count(doubtful: Sequence[_Evidence], fewest: int) -> int:
+    """The smallest count that is likely to end the run, from a third more to three times as many."""
+
+    def ends_the_run(count: int) -> bool:
+        likely = [axis for axis in doubtful if axis.likely_settled_by(count)]
+        return len(likely) == len(doubtful) or any(axis.over for axis in likely)
+
+    counts = range(ceil(fewest * 4 / 3), 3 * fewest)
+    return counts.start + bisect_left(counts, True, key=ends_the_run)
+
+
+def _to_meet_disasters(max_drop: float, cases: int) -> int:
+    """A fall of twice the limit may be a few 5s turned to 1s. This many head samples a case meet one 9 times in 10."""
+    share_of_outputs = 2 * max(max_drop, 0.3) / 4
+    return ceil(log(10) / share_of_outputs / cases)
+
+
+def baseline_target(scores: Sequence[tuple[Sequence[Scores], float, bool]], most: int) -> int:
+    """Samples of each case to store, so that later pull requests nearly always pay for head alone.
+
+    That takes a base whose standard error is a sixth of the limit, on every axis.
+    """
+    wanted = [1]
+    for cases, max_drop, pass_fail in scores:
+        if cases := [case for case in cases if case]:
+            spread = within_cases(cases)
+            if not spread.freedom:  # lone samples: take all that differs between cases for noise
+                spread = within_cases([[case[0] for case in cases]])
+            noise = (spread + _prior(pass_fail)).variance
+            wanted.append(ceil(noise / len(cases) / (max(max_drop, FINEST_LIMIT) / 6) ** 2))
+            wanted.append(_to_meet_disasters(max_drop, len(cases)))
+    return min(most, max(wanted))
