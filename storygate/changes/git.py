@@ -31,7 +31,8 @@ class Repository:
             self.root = Path(self.git("rev-parse", "--show-toplevel"))
         except GitError as error:
             raise GitError(f"{error}\nRun storygate inside the git repository that holds the prompts.") from None
-        self._scratch = tempfile.TemporaryDirectory(prefix="storygate-git-")
+        self._scratch = tempfile.TemporaryDirectory(prefix="storygate-", ignore_cleanup_errors=True)
+        self.scratch = Path(self._scratch.name).resolve()
 
     def __enter__(self) -> Self:
         return self
@@ -88,7 +89,7 @@ class Repository:
         index, objects = self.git(
             "rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects"
         ).splitlines()
-        scratch = Path(self._scratch.name)
+        scratch = self.scratch
         (scratch / "objects/info").mkdir(parents=True, exist_ok=True)
         if "GIT_OBJECT_DIRECTORY" not in self._env:
             (scratch / "objects/info/alternates").write_bytes(os.fsencode(objects))

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from storygate.suite.config import Price
+
 Message = dict[str, JsonValue]
 Schema = dict[str, JsonValue]
 
@@ -18,3 +20,20 @@ class Reply:
     refusal: str | None = None
     cost: float | None = None
     seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the provider's catalogue says of a model."""
+
+    price: Price | None = None
+    retires: str | None = None
+    pinned: str | None = None  # the dated name, when this one is an alias
+
+
+@dataclass
+class CallFailed(Exception):
+    message: str
+    status: int
+    retry_after: float | None = None
+    about_input: bool = False  # this input was refused; others may go through

@@ -1,0 +1,69 @@
+"""Reads a suite as one commit has it."""
+
+import contextlib
+import posixpath
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from storygate.changes.git import Snapshot
+from storygate.errors import StorygateError
+from storygate.suite.cases import Case, make_cases
+from storygate.suite.config import Config, TaughtBy
+from storygate.suite.preset import with_preset
+from storygate.suite.problems import describe
+from storygate.suite.records import TABLES, listed_records, placed_records
+from storygate.suite.text import beside, read_text
+from storygate.suite.yaml import Document, parse_yaml
+
+
+class NoConfig(StorygateError):
+    pass
+
+
+@dataclass(frozen=True)
+class Suite:
+    snapshot: Snapshot
+    folder: str  # of the config, from the repository's root
+    config: Config
+    cases: list[Case]
+
+
+def _document(snapshot: Snapshot, path: str) -> Document:
+    if (text := read_text(snapshot, path)) is None:
+        raise NoConfig(f"{path} was not found. Run `storygate init` to write one, or name it with --config.")
+    document = parse_yaml(path, text)
+    if not isinstance(document.value, dict):
+        raise StorygateError(f"{path} must be a mapping with the keys cases, generate and axes.")
+    return document
+
+
+def load_suite(snapshot: Snapshot, path: str) -> Suite:
+    document = _document(snapshot, path)
+    try:
+        config = Config.model_validate(with_preset(document.value))
+    except ValidationError as error:
+        raise StorygateError(describe(document, error)) from None
+    folder = posixpath.dirname(path)
+    if isinstance(config.cases, list):
+        return Suite(snapshot, folder, config, make_cases(path, listed_records(document, ("cases",))))
+    source = beside(folder, config.cases)
+    if (data := snapshot.read(source)) is None:
+        line = document.line(("cases",))
+        raise StorygateError(f"{path}, line {line}: {source} was not found. Check the path, and that git tracks it.")
+    cases = make_cases(source, placed_records(source, data), source.lower().endswith(TABLES))
+    return Suite(snapshot, folder, config, cases)
+
+
+def suite_name(base: Snapshot, head: Snapshot, path: str) -> str | None:
+    """The name in the suite's status. It is base's, so that a pull request can't report under another."""
+    for snapshot in (base, head):
+        with contextlib.suppress(StorygateError):
+            name = _document(snapshot, path).value.get("name")
+            return name if isinstance(name, str) else None
+    return None
+
+
+def teaches(snapshot: Snapshot, folder: str, lesson: TaughtBy) -> bool:
+    """Rewrapping a paragraph doesn't unteach it."""
+    return " ".join(lesson.text.split()) in " ".join((read_text(snapshot, beside(folder, lesson.file)) or "").split())

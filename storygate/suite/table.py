@@ -1,0 +1,100 @@
+"""Tables as spreadsheets save them."""
+
+import contextlib
+import csv
+import io
+import itertools
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from storygate.changes.git import MAX_FILE_BYTES
+from storygate.errors import StorygateError
+
+Row = tuple[int, list[str]]  # its first line, and its cells up to the last one that is filled
+_SEPARATORS = "\t;,|"
+_LEADING_ROWS = 50
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]?\d\d?)?", re.ASCII)
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+def read_table(name: str, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row under the header, with its line."""
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(name, text, candidate))
+    rows = _rows(name, text, separator)
+    leading = list(itertools.islice(rows, _LEADING_ROWS))
+    if not leading:
+        return
+    start = _header_index(leading)
+    header_line, header = leading[start]
+    if twice := [column for column, count in Counter(header).items() if column and count > 1]:
+        raise StorygateError(f"{name}, line {header_line}: two columns are named `{twice[0]}`. Rename one.")
+    for line, cells in itertools.chain(leading[start + 1 :], rows):
+        if cells == header:
+            continue
+        pairs = list(itertools.zip_longest(header, cells, fillvalue=""))
+        # An unnamed first column is a data frame's index.
+        if stray := [cell for column, cell in pairs[1:] if cell and not column]:
+            raise StorygateError(
+                f"{name}, line {line}: {stray[0][:40]!r} has no column name above it in line {header_line}. "
+                f"Name that column, or put quotes round a value that holds {separator!r}."
+            )
+        yield line, {column: _value(column, cell, separator) for column, cell in pairs if column}
+
+
+def _rows(name: str, text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not (line == 1 and cells[0].startswith("sep=")):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise StorygateError(
+            f'{name}, line {line}: a quote is left open or misplaced ({error}). Inside quotes, write " as "".'
+        ) from None
+
+
+def _fit(name: str, text: str, separator: str) -> tuple[bool, int, bool]:
+    """How well a separator explains the table: a header that it splits, and rows that fit under it."""
+    rows: list[Row] = []
+    with contextlib.suppress(StorygateError):
+        rows.extend(itertools.islice(_rows(name, text, separator), _LEADING_ROWS))
+    start = _header_index(rows)
+    header = rows[start][1] if rows else []
+    fitting = sum(1 < len(cells) <= len(header) for _, cells in rows[start:])
+    if len(header) < 2 or fitting < 2:
+        # One column: any separator inside a value is part of it, unless the header has one too.
+        return False, 0, separator in text.partition("\n")[0] or separator == ","
+    return _has_id(header), fitting - start, False
+
+
+def _has_id(cells: list[str]) -> bool:
+    return any(cell.lower() == "id" for cell in cells)
+
+
+def _header_index(rows: list[Row]) -> int:
+    """Rows above the header are titles and notes, which fill fewer cells than the table's rows do."""
+    filled = [sum(map(bool, cells)) for _, cells in rows]
+    usual = Counter(reversed(filled)).most_common(1)[0][0] if rows else 0
+    first_full = next((index for index, count in enumerate(filled) if count >= usual and count > (max(filled) > 1)), 0)
+    if usual == 1 and len(rows) > 2 and (first_full == 0 or first_full > 5):
+        first_full = int(rows[1][0] > rows[0][0] + 1 and rows[2][0] == rows[1][0] + 1)  # a title, then a gap
+    return next((index for index, (_, cells) in enumerate(rows[: first_full + 4]) if _has_id(cells)), first_full)
+
+
+def _value(column: str, cell: str, separator: str) -> Any:
+    if not cell or column.lower() == "id":
+        return cell or None
+    if separator == ";" and re.fullmatch(r"-?\d+,(\d\d?|\d{4,})", cell):
+        return float(cell.replace(",", "."))  # a decimal comma is why a spreadsheet separates with semicolons
+    if _NUMBER.fullmatch(cell) or cell.startswith("[") or (column.lower() == "taught_by" and cell.startswith("{")):
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    return cell

@@ -1,0 +1,28 @@
+"""Committed files as text."""
+
+import json
+import posixpath
+
+from storygate.changes.git import Snapshot
+from storygate.errors import StorygateError
+
+
+def decode(name: str, data: bytes) -> str:
+    try:
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise StorygateError(
+            f"{name}, line {line}: the text is not UTF-8, and its encoding can't be known for sure. "
+            'Save it as UTF-8 (in Excel, "CSV UTF-8").'
+        ) from None
+
+
+def read_text(snapshot: Snapshot, path: str) -> str | None:
+    data = snapshot.read(path)
+    return None if data is None else decode(path, data)
+
+
+def beside(folder: str, path: str) -> str:
+    """A path that a file in `folder` names, from the repository's root."""
+    return posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))

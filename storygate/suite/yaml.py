@@ -1,0 +1,99 @@
+"""YAML 1.2 as plain data, with the line of every key, and limits that aliases can't get round."""
+
+import functools
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML, MappingNode, Node, SequenceNode, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+
+from storygate.errors import StorygateError
+
+MAX_DEPTH = 50
+MAX_VALUES = 500_000
+MAX_YAML_CHARACTERS = 5_000_000
+
+Location = tuple[str | int, ...]
+_TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
+
+
+@dataclass
+class Document:
+    name: str
+    value: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+
+    def line(self, location: Location) -> int:
+        """The line of the deepest part of `location` that the file has."""
+        found: Location = ()
+        for part in location:
+            if (*found, part) in self.lines:
+                found = (*found, part)
+        return self.lines.get(found, 1)
+
+
+class _Reader:
+    def __init__(self, name: str) -> None:
+        self.document = Document(name)
+        self.yaml = YAML(typ="safe", pure=True)
+        self.values = self.characters = 0
+
+    def refuse(self, node: Node, problem: str) -> StorygateError:
+        return StorygateError(f"{self.document.name}, line {node.start_mark.line + 1}: {problem}")
+
+    def read(self, node: Node, at: Location) -> Any:
+        self.values += 1
+        self.characters += len(node.value)
+        if len(at) > MAX_DEPTH:
+            raise self.refuse(node, f"nesting goes past the limit of {MAX_DEPTH} levels. Flatten it.")
+        if self.values > MAX_VALUES or self.characters > 4 * MAX_YAML_CHARACTERS:
+            raise self.refuse(node, "with its aliases expanded, the file is past the size limit. Use fewer aliases.")
+        self.document.lines.setdefault(at, node.start_mark.line + 1)
+        if isinstance(node, SequenceNode):
+            return [self.read(item, (*at, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, MappingNode):
+            return self.mapping(node, at)
+        if str(node.tag).startswith("!"):
+            raise self.refuse(node, f"the tag {node.tag} means nothing here. Put text that starts with ! in quotes.")
+        return self.yaml.constructor.construct_object(node) if node.tag in _TYPED else node.value
+
+    def mapping(self, node: MappingNode, at: Location) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key.value, str):
+                raise self.refuse(key, "a key must be plain text. Put a value that starts with { in quotes.")
+            if key.tag == "tag:yaml.org,2002:merge":
+                for source in value.value if isinstance(value, SequenceNode) else [value]:
+                    if not isinstance(source, MappingNode):
+                        raise self.refuse(key, "<< merges mappings only.")
+                    merged = self.read(source, (*at, "<<")) | merged
+                continue
+            if key.value in own:
+                raise self.refuse(key, f"`{key.value}` is given twice. Remove one.")
+            self.document.lines[*at, key.value] = key.start_mark.line + 1
+            own[key.value] = self.read(value, (*at, key.value))
+        return merged | own
+
+
+@functools.lru_cache(maxsize=8)  # base and head mostly hold the same text
+def parse_yaml(name: str, text: str) -> Document:
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise StorygateError(f"{name} is past the limit of 5 MB for YAML. Keep large cases in a .jsonl file.")
+    reader = _Reader(name)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            roots = [root for root in reader.yaml.compose_all(text) if root.value != ""]
+            if len(roots) > 1:
+                raise reader.refuse(roots[1], "a second document starts here. Remove the --- above it.")
+            reader.document.value = reader.read(roots[0], ()) if roots else None
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        advice = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else "Check indentation and quotes."
+        raise StorygateError(f"{name}, line {mark.line + 1}: not valid YAML: {error.problem}. {advice}") from None
+    except (YAMLError, ValueError, KeyError) as error:
+        raise StorygateError(f"{name} is not valid YAML: {error}") from None
+    except RecursionError:
+        raise StorygateError(f"{name}: nesting goes past the limit of {MAX_DEPTH} levels. Flatten it.") from None
+    return reader.document
