@@ -9,17 +9,19 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 
 FROM ${PYTHON_IMAGE} AS venv
 COPY . /source
-# storygate never serves litellm's proxy, so its web pages can go.
+# storygate never serves litellm's proxy, so that needs neither its web pages nor bytecode.
 RUN /source/host/install /opt/storygate \
  && rm -rf /opt/storygate/lib/python3*/site-packages/litellm/proxy/_experimental/out \
            /opt/storygate/lib/python3*/site-packages/litellm/proxy/swagger \
- && python3 -m compileall -q -j 0 --invalidation-mode unchecked-hash /opt/storygate
+ && python3 -m compileall -q -j 0 -x /litellm/proxy/ --invalidation-mode unchecked-hash /opt/storygate
 
 FROM ${PYTHON_IMAGE}
+# Debian's git brings Perl, which no command that storygate runs needs.
 # The official base ships its standard library without bytecode, and a run can't write any.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends git \
- && rm -rf /var/lib/apt/lists/* \
+ && apt-get clean \
+ && rm -rf /var/lib/apt/lists/* /usr/share/perl /usr/lib/*/perl /usr/lib/*/libperl.so* \
  && python3 -m compileall -q -j 0 -x '/(tests?|idlelib|site-packages)/' /usr/local/lib/python3.* \
  && ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm \
  && ln -s ../lib/node_modules/npm/bin/npx-cli.js /usr/local/bin/npx \
