@@ -1,0 +1,1 @@
+"""`storygate demo`: the whole gate on a scratch repository."""

@@ -1,0 +1,42 @@
+"""What the demo says before the run, and the comment drawn in a terminal."""
+
+import html
+import re
+
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.panel import Panel
+from rich.text import Text
+
+from storygate.demo.choices import BRIEF, EDITS, GIGABYTES, TONE
+
+_FOLD_TITLE = re.compile(r"^<details>\n<summary>(.*)</summary>$", re.MULTILINE)
+_WIDEST = 120
+
+
+def _console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
+    return console
+
+
+def introduce(writer: str, judge: str, edit: str) -> None:
+    console = _console()
+    console.print("A scratch repository has a bedtime-story prompt. A pull request edits it:\n")
+    console.print(f"    {BRIEF}")
+    console.print(f"  - {TONE}", style="red")
+    console.print(f"  + {EDITS[edit]}\n", style="green")
+    console.print(f"Writer: {writer}\nJudge:  {judge}\n")
+    if local := [model for model in dict.fromkeys((writer, judge)) if model.startswith("local/")]:
+        console.print("Local models need no key. Unless already on this machine, these come from huggingface.co:")
+        for model in local:
+            size = f" ({GIGABYTES[model]} GB)" if model in GIGABYTES else ""
+            console.print(f"  {model.removeprefix('local/')}{size}")
+        console.print("Then the run takes a few minutes on two cores.\n")
+
+
+def show_comment(comment: str) -> None:
+    # rich leaves HTML out, so each fold is shown open, under its title.
+    opened = _FOLD_TITLE.sub(lambda found: "### " + html.unescape(re.sub(r"</?\w+>", "", found[1])), comment)
+    title = Text("The comment that a reviewer would get")
+    _console().print(Panel(Markdown(opened, hyperlinks=False), title=title, padding=(1, 2)))

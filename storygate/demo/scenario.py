@@ -1,0 +1,67 @@
+"""The demo's repository: a bedtime-story prompt on main, and an edit to it on a branch."""
+
+import io
+from pathlib import Path
+
+from git import Git
+from ruamel.yaml import YAML
+
+from storygate.changes.git import Repository
+from storygate.demo.choices import BRIEF, EDITS, TONE
+from storygate.suite.config import DEFAULT_CONFIG
+
+HEROES = {
+    "rabbit": "a rabbit named Pip",
+    "otter": "an otter named Juno",
+    "bear": "a bear cub named Milo",
+    "owl": "an owl named Fern",
+    "kitten": "a kitten named Biscuit",
+    "turtle": "a turtle named Moss",
+    "lamb": "a lamb named Clover",
+    "hedgehog": "a hedgehog named Hazel",
+}
+AXES = {
+    "calm": {"rubric": "Would this settle a small child for sleep? 5: peaceful throughout. 3: tense. 1: frightening."},
+    # What the harmful edit is after. It rises, and makes up for nothing: each axis stands alone.
+    "excitement": {
+        "rubric": "How much happens? 5: full of action and suspense. 3: one small event. 1: nothing happens.",
+        "advisory": True,
+    },
+    "length": {"words": 30},
+}
+# Hosted models keep their defaults: some refuse a temperature, and some spend their tokens on reasoning.
+LOCAL_PARAMS = {"temperature": 0.7, "top_p": 0.9, "max_tokens": 220}
+_PROMPT_FILE = "story.md"
+# The user's own identity, hooks and signing have no place in a scratch repository.
+_SETTINGS = ("user.name=storygate demo", "user.email=demo@example.com", "commit.gpgsign=false", "core.hooksPath=none")
+
+
+def _config(writer: str, judge: str) -> str:
+    params = {"params": LOCAL_PARAMS} if writer.startswith("local/") else {}
+    settings = {
+        "cases": [{"id": name, "hero": hero} for name, hero in HEROES.items()],
+        "generate": {"model": writer, "prompt": _PROMPT_FILE, **params},
+        "judge": {"model": judge},
+        "axes": AXES,
+        "gate": {"samples": {"min": 2, "max": 3}},  # the cap bounds the time on a small machine
+    }
+    text = io.StringIO()
+    YAML().dump(settings, text)
+    return text.getvalue()
+
+
+def build(folder: Path, writer: str, judge: str, edit: str) -> Repository:
+    """A repository whose HEAD is the edit, one commit after `main`."""
+    Git(folder).init("--initial-branch=main")
+    repository = Repository(folder)
+
+    def commit(message: str, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+        repository.git("add", "--force", *files)
+        repository.git(*(part for setting in _SETTINGS for part in ("-c", setting)), "commit", "--message", message)
+
+    commit("Tell bedtime stories", {DEFAULT_CONFIG: _config(writer, judge), _PROMPT_FILE: f"{BRIEF}\n{TONE}\n"})
+    repository.git("switch", "--create", edit)
+    commit("Edit the story prompt", {_PROMPT_FILE: f"{BRIEF}\n{EDITS[edit]}\n"})
+    return repository
