@@ -12,12 +12,13 @@ from jsonschema.validators import validator_for
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
-from ruamel.yaml import YAML, YAMLError
 
 from storygate.checks import json_faults
 from storygate.checks.fault import Fault, excerpt
 from storygate.errors import StorygateError
 from storygate.processes import child_environment, run_shell
+from storygate.suite.text import decode
+from storygate.suite.yaml import parse_yaml
 
 DEFAULT_SECONDS = 10
 
@@ -25,11 +26,11 @@ DEFAULT_SECONDS = 10
 def parse_schema(path: str, content: bytes | None) -> Any:
     if content is None:
         raise StorygateError(f"The JSON Schema {path} is missing. Commit it; its path is relative to the config.")
+    if path.endswith((".yml", ".yaml")):
+        return parse_yaml(path, decode(path, content)).value
     try:
-        if path.endswith((".yml", ".yaml")):
-            return YAML(typ="safe", pure=True).load(content)
         return json.loads(content)
-    except (ValueError, YAMLError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise StorygateError(f"The JSON Schema {path} can't be read: {error}") from None
 
 
