@@ -11,7 +11,7 @@ from math import ceil, log, sqrt
 
 Scores = Sequence[float]
 
-ODDS_TO_BLOCK = 300  # far above the odds to pass: any axis can raise a false alarm, at any wave
+ODDS_TO_BLOCK = 150  # far above the odds to pass: any axis can raise a false alarm, at any wave
 ODDS_TO_PASS = 20
 CLEARANCE = 2 / 3  # standard errors between a settled drop and the limit
 FINEST_LIMIT = 0.1  # a tighter limit is sampled like this one, since no sample tells zero from nearly zero
@@ -28,6 +28,10 @@ class Cell:
     head: Scores
     shared: bool = False  # both sides made the same requests: no delta, no noise, nothing to buy
 
+    @property
+    def drop(self) -> float:
+        return sum(self.base) / len(self.base) - sum(self.head) / len(self.head)
+
 
 @dataclass(frozen=True)
 class Series:
@@ -36,6 +40,15 @@ class Series:
     cells: Sequence[Cell]
     max_drop: float
     pass_fail: bool = False
+
+    @property
+    def drop(self) -> float:
+        return sum(cell.drop for cell in self.cells) / len(self.cells)
+
+    @property
+    def over(self) -> bool:
+        """The rule in floating point, which is close enough to plan samples by."""
+        return self.drop > self.max_drop + 1e-9
 
 
 @dataclass(frozen=True)
@@ -68,7 +81,7 @@ def _between_cases(cells: Sequence[Cell]) -> Spread:
     """For cases with a lone sample, which shows no noise: how their drops differ stands in, and errs high."""
     if not cells:
         return Spread(0, 0)
-    weighted = [(_drop(cell), 1 / (1 / len(cell.base) + 1 / len(cell.head))) for cell in cells]
+    weighted = [(cell.drop, 1 / (1 / len(cell.base) + 1 / len(cell.head))) for cell in cells]
     centre = sum(drop * weight for drop, weight in weighted) / sum(weight for _, weight in weighted)
     return Spread(sum(weight * (drop - centre) ** 2 for drop, weight in weighted), len(cells) - 1)
 
@@ -77,18 +90,13 @@ def _prior(pass_fail: bool) -> Spread:
     return Spread(PRIOR_PASS_FAIL_NOISE if pass_fail else PRIOR_NOISE, 1)
 
 
-def _drop(cell: Cell) -> float:
-    return sum(cell.base) / len(cell.base) - sum(cell.head) / len(cell.head)
-
-
 class _Evidence:
     """What one axis's samples say so far."""
 
     def __init__(self, series: Series) -> None:
         self.cases = len(series.cells)
         self.cells = cells = [cell for cell in series.cells if not cell.shared]
-        self.drop = sum(map(_drop, cells)) / self.cases
-        self.over = self.drop > series.max_drop + 1e-9
+        self.drop, self.over = series.drop, series.over
         self.limit = max(series.max_drop, FINEST_LIMIT)
         self.base, self.head = (
             _prior(series.pass_fail)
@@ -103,7 +111,9 @@ class _Evidence:
         base, head = self.base.variance, self.head.variance
         if not self.over:
             return base, head  # a head that fell may also have become erratic
-        alike = max((base + head) / 2, (self.base + self.head).variance)  # a head that didn't move is like base
+        both = self.base + self.head  # a head that didn't move is like base
+        # Most false alarms come from a first wave that looks quiet by luck, so few samples pay a surcharge.
+        alike = max((base + head) / 2, both.variance) * (1 + 6 / both.freedom)
         return alike, alike
 
     def _variance(self, base: float, head: float, count: int = 0) -> float:
@@ -153,13 +163,13 @@ def next_wave(gated: Sequence[Series], most: int) -> list[tuple[int, int]] | Non
 
 
 def _next_count(doubtful: Sequence[_Evidence], fewest: int) -> int:
-    """The smallest count that is likely to end the run, from a third more to three times as many."""
+    """The smallest count that is likely to end the run, from a quarter more to three times as many."""
 
     def ends_the_run(count: int) -> bool:
         likely = [axis for axis in doubtful if axis.likely_settled_by(count)]
         return len(likely) == len(doubtful) or any(axis.over for axis in likely)
 
-    counts = range(ceil(fewest * 4 / 3), 3 * fewest)
+    counts = range(ceil(fewest * 1.25), 3 * fewest)
     return counts.start + bisect_left(counts, True, key=ends_the_run)
 
 

@@ -1,0 +1,81 @@
+"""One run of the gate on drawn scores, with the real stopping rule and no model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from storygate.decide.stopping import Cell, Scores, Series, baseline_target, next_wave
+
+Draw = Callable[[int], Scores]  # a case's number -> one new output's score on each axis
+Planner = Callable[[Sequence[Series], int], list[tuple[int, int]] | None]
+
+
+@dataclass(frozen=True)
+class Limit:
+    max_drop: float
+    pass_fail: bool = False
+    floor: float | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    blocking: list[bool]  # by axis
+    series: list[Series]
+    outputs: int  # bought by the pull request
+    waves: int
+
+    @property
+    def blocked(self) -> bool:
+        return any(self.blocking)
+
+
+class _Side:
+    def __init__(self, draw: Draw, axes: int, cases: int) -> None:
+        self.draw, self.counts = draw, [0] * cases
+        self.scores: list[list[list[float]]] = [[[] for _ in range(cases)] for _ in range(axes)]
+
+    def fill(self, wanted: Sequence[int]) -> None:
+        for case, count in enumerate(wanted):
+            while self.counts[case] < count:
+                self.counts[case] += 1
+                for axis, score in zip(self.scores, self.draw(case), strict=True):
+                    axis[case].append(score)
+
+
+@dataclass(frozen=True)
+class SimulatedGate:
+    limits: Sequence[Limit]
+    cases: int
+    least: int
+    most: int
+    planner: Planner = next_wave
+
+    def run(self, draw_base: Draw, draw_head: Draw, warm: bool = False) -> Trial:
+        """`warm` first fills the store with base, as `storygate eval` does."""
+        base, head = (_Side(draw, len(self.limits), self.cases) for draw in (draw_base, draw_head))
+        if warm:
+            self._store(base)
+        stored, waves = sum(base.counts), 0
+        series = [
+            Series([Cell(*sides) for sides in zip(before, after, strict=True)], limit.max_drop, limit.pass_fail)
+            for limit, before, after in zip(self.limits, base.scores, head.scores, strict=True)
+        ]
+        plan: list[tuple[int, int]] | None = [(self.least, self.least)] * self.cases
+        while plan:
+            base.fill([count for count, _ in plan])
+            head.fill([count for _, count in plan])
+            waves += 1
+            plan = self.planner(series, self.most)
+        blocking = [axis.over or _trips(axis, limit.floor) for axis, limit in zip(series, self.limits, strict=True)]
+        return Trial(blocking, series, sum(base.counts) + sum(head.counts) - stored, waves)
+
+    def _store(self, base: _Side) -> None:
+        axes = [(axis, limit.max_drop, limit.pass_fail) for axis, limit in zip(base.scores, self.limits, strict=True)]
+        target = self.least
+        while target > base.counts[0]:
+            base.fill([target] * self.cases)
+            target = baseline_target(axes, self.most)
+
+
+def _trips(series: Series, floor: float | None) -> bool:
+    """Takes it that the second judging agrees."""
+    return floor is not None and any(min(cell.head) < floor <= min(cell.base) for cell in series.cells)
