@@ -1,1 +1,1 @@
-"""The GitHub Actions entry point: events, the comment and the status."""
+"""The gate on GitHub Actions: events in, a comment and a status out."""

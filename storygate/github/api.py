@@ -1,0 +1,194 @@
+"""The one door to GitHub's API. Its requests are safe to repeat, except where a method says how it guards them."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+from github import Auth, Github, GithubException
+
+from storygate.errors import StorygateError
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+_PAGE = 100
+_PAUSES = (0.25, 1.0, 3.0)
+_LONGEST_PAUSE = 60
+
+
+class GitHubError(StorygateError):
+    def __init__(self, message: str, status: int | None = None, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
+
+    @property
+    def refused(self) -> bool:
+        """Asking again won't help."""
+        return self.status is not None and self.status < 500 and self.retry_after is None
+
+
+@dataclass(frozen=True)
+class Pull:
+    number: int
+    head: str
+    base_branch: str
+    fork: bool
+    open: bool
+
+    @classmethod
+    def read(cls, pull: Json) -> Self:
+        source = pull["head"]["repo"]  # null once a fork is deleted
+        fork = not source or source["full_name"] != pull["base"]["repo"]["full_name"]
+        return cls(pull["number"], pull["head"]["sha"], pull["base"]["ref"], fork, pull["state"] == "open")
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: str
+    body: str
+    created: float
+
+    @classmethod
+    def read(cls, comment: Json) -> Self:
+        author = (comment["user"] or {}).get("login", "")  # null for a deleted account
+        created = datetime.fromisoformat(comment["created_at"]).timestamp()
+        return cls(comment["id"], author, comment.get("body") or "", created)
+
+
+@dataclass(frozen=True)
+class Status:
+    context: str
+    state: str
+    description: str
+    target_url: str
+
+
+class GitHub:
+    def __init__(self, api_url: str, graphql_url: str, repository: str, token: str) -> None:
+        # PyGithub's defaults sleep between requests, and repeat a POST that may have gone through.
+        self._requester = Github(
+            auth=Auth.Token(token) if token else None,
+            base_url=api_url,
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+            user_agent="storygate",
+        ).requester
+        self._graphql_url, self._repo = graphql_url, f"/repos/{repository}"
+
+    @cached_property
+    def login(self) -> str:
+        """Whose comments the token writes. Only GraphQL tells that for every kind of token."""
+        try:
+            reply = self._request("POST", self._graphql_url, {"query": "query { viewer { login } }"})
+            if viewer := (reply.get("data") or {}).get("viewer"):
+                return str(viewer["login"])
+        except GitHubError as error:
+            if not error.refused:
+                raise
+        try:
+            return str(self._request("GET", "/user")["login"])
+        except GitHubError as error:
+            if not error.refused:
+                raise
+        return "github-actions[bot]"
+
+    def pull(self, number: int) -> Pull:
+        return Pull.read(self._request("GET", f"{self._repo}/pulls/{number}"))
+
+    def can_write(self, login: str) -> bool:
+        try:
+            found = self._request("GET", f"{self._repo}/collaborators/{quote(login, safe='')}/permission")
+        except GitHubError as error:
+            if error.status == 404:
+                return False
+            raise
+        return found["permission"] in ("admin", "write")
+
+    def own_comments(self, number: int, prefix: str) -> list[Comment]:
+        """Anyone can paste a marker, so the author must match too."""
+        comments = map(Comment.read, self._pages(f"{self._repo}/issues/{number}/comments"))
+        return [comment for comment in comments if comment.body.startswith(prefix) and comment.author == self.login]
+
+    def add_comment(self, number: int, marker: str, body: str) -> None:
+        """A POST whose answer was lost may have gone through, so each later try looks for its marker first."""
+        tries = itertools.count()
+
+        def post() -> None:
+            if not (next(tries) and self.own_comments(number, marker)):
+                self._send("POST", f"{self._repo}/issues/{number}/comments", {"body": body})
+
+        _patiently(post)
+
+    def edit_comment(self, comment: int, body: str) -> None:
+        self._request("PATCH", f"{self._repo}/issues/comments/{comment}", {"body": body})
+
+    def react(self, comment: int, content: str) -> None:
+        self._request("POST", f"{self._repo}/issues/comments/{comment}/reactions", {"content": content})
+
+    def statuses(self, sha: str) -> list[Status]:
+        """Newest first."""
+        return [
+            Status(status["context"], status["state"], status.get("description") or "", status.get("target_url") or "")
+            for status in self._pages(f"{self._repo}/commits/{sha}/statuses")
+        ]
+
+    def add_status(self, sha: str, status: Status) -> None:
+        self._request("POST", f"{self._repo}/statuses/{sha}", vars(status))
+
+    def failed_runs(self, sha: str, workflow: str) -> list[int]:
+        """A workflow's failed pull_request runs on a commit, newest first."""
+        query = {"head_sha": sha, "event": "pull_request", "status": "failure", "per_page": _PAGE}
+        runs = self._request("GET", f"{self._repo}/actions/runs", query=query)["workflow_runs"]
+        return [run["id"] for run in runs if run["path"].partition("@")[0].endswith(f"/{workflow}")]
+
+    def restart(self, run: int) -> None:
+        self._request("POST", f"{self._repo}/actions/runs/{run}/rerun-failed-jobs")
+
+    def _pages(self, path: str) -> Iterator[Json]:
+        for page in itertools.count(1):
+            items = self._request("GET", path, query={"per_page": _PAGE, "page": page})
+            yield from items
+            if len(items) < _PAGE:
+                return
+
+    def _request(self, method: str, path: str, body: Json | None = None, query: Json | None = None) -> Any:
+        return _patiently(lambda: self._send(method, path, body, query))
+
+    def _send(self, method: str, path: str, body: Json | None = None, query: Json | None = None) -> Any:
+        try:
+            return self._requester.requestJsonAndCheck(method, path, parameters=query, input=body)[1]
+        except GithubException as error:
+            reason = error.data.get("message", "") if isinstance(error.data, dict) else ""
+            message = f"GitHub answered {error.status} to {method} {path}. {reason}".strip()
+            raise GitHubError(message, error.status, _retry_after(error)) from None
+        except (OSError, ValueError) as error:  # no connection, or half a reply
+            raise GitHubError(f"GitHub did not answer {method} {path}: {error}") from None
+
+
+def _retry_after(error: GithubException) -> float | None:
+    """The seconds to wait when the error is a rate limit."""
+    headers = error.headers or {}
+    if headers.get("retry-after", "").isdigit():
+        return int(headers["retry-after"])
+    if headers.get("x-ratelimit-remaining") == "0":
+        return float(headers.get("x-ratelimit-reset", 0)) - time.time()
+    return 0 if error.status == 429 else None
+
+
+def _patiently(request: Callable[[], T]) -> T:
+    for pause in _PAUSES:
+        try:
+            return request()
+        except GitHubError as error:
+            wait = max(pause, error.retry_after or 0)
+            if error.refused or wait > _LONGEST_PAUSE:
+                raise
+        time.sleep(wait)
+    return request()

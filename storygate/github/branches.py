@@ -1,0 +1,25 @@
+"""Fills the store for the default branch. It sets no status: nothing is compared, so nothing may turn green."""
+
+import os
+from dataclasses import replace
+
+from storygate.github.step import Step
+from storygate.report.terminal import progress
+from storygate.run.evaluate import evaluate
+
+
+def on_branch(step: Step) -> None:
+    job = step.job
+    if job.event == "push":
+        ref = job.payload.get("ref") or os.environ.get("GITHUB_REF")
+        if ref != f"refs/heads/{job.payload['repository']['default_branch']}":
+            return step.skip("Only a push to the default branch fills the store.")
+    with step.checkout() as history:
+        snapshot, configs = history.repository.snapshot("HEAD"), step.configs(history)
+        step.reports.suites = len(configs)
+        for config in configs:
+            with progress() as advance:
+                options = replace(step.options(), live=job.event == "schedule", progress=advance)
+                result = evaluate(snapshot, config, options)
+            step.reports.add(result, job.links())
+    return None

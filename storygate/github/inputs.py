@@ -1,0 +1,64 @@
+"""The action's inputs. The runner passes each as text, and an unset one as empty text."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from storygate.errors import StorygateError
+from storygate.suite.config import DEFAULT_CONFIG
+
+
+def text_input(name: str) -> str:
+    return os.environ.get(f"INPUT_{name.upper()}", "").strip()
+
+
+def _switch(name: str, default: bool) -> bool:
+    value = text_input(name).lower()
+    if value not in ("", "true", "false"):
+        raise StorygateError(f"The input `{name}` is {value!r}. Give true or false.")
+    return value == "true" if value else default
+
+
+def _pull_number() -> int | None:
+    if not (value := text_input("pr")):
+        return None
+    if not re.fullmatch(r"#?[1-9][0-9]{0,9}", value):
+        raise StorygateError(f"The input `pr` is {value!r}. Give the pull request's number, such as 12.")
+    return int(value.removeprefix("#"))
+
+
+def _shard() -> tuple[int, int] | None:
+    if not (value := text_input("shard")):
+        return None
+    found = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", value)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise StorygateError(f"The input `shard` is {value!r}. Give K/N with K from 1 to N, such as 2/4.")
+    return int(found[1]), int(found[2])
+
+
+@dataclass(frozen=True)
+class Inputs:
+    configs: list[str]
+    pr: int | None
+    sha: str
+    fresh: bool
+    comment: bool
+    shard: tuple[int, int] | None
+    stores: Path | None
+
+    @classmethod
+    def read(cls) -> Self:
+        configs = [path for part in re.split(r"[,\n]", text_input("config")) if (path := part.strip())]
+        stores = text_input("stores")
+        return cls(
+            configs=configs or [DEFAULT_CONFIG],
+            pr=_pull_number(),
+            sha=text_input("sha").lower(),
+            fresh=_switch("fresh", False),
+            comment=_switch("comment", True),
+            shard=_shard(),
+            # When every shard was skipped, there is no folder.
+            stores=Path(stores).resolve() if stores and Path(stores).is_dir() else None,
+        )

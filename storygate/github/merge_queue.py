@@ -1,0 +1,91 @@
+"""The gate on an entry of the merge queue: a verdict that was already reached is not rolled again."""
+
+import contextlib
+import re
+from dataclasses import replace
+
+from storygate.changes.git import GitError, Snapshot
+from storygate.changes.history import History
+from storygate.decide.rule import apply_waivers
+from storygate.errors import StorygateError
+from storygate.github.gating import Suite, gate
+from storygate.github.runner import best_effort
+from storygate.github.state import State, prompt_sha
+from storygate.github.step import Step
+from storygate.github.thread import Thread
+from storygate.report.terminal import progress
+from storygate.result import Notice, Result, Waiver
+from storygate.run.gate import check, preview
+
+_ENTRY = re.compile(r"/pr-([0-9]+)-[0-9a-f]+$")
+
+
+def on_merge_group(step: Step) -> None:
+    gate(step, QueueEntry(step))
+
+
+class QueueEntry:
+    def __init__(self, step: Step) -> None:
+        self._step, self._group = step, step.job.payload["merge_group"]
+        self.sha: str = self._group["head_sha"]
+        self._threads: dict[int, Thread] = {}  # of the pull requests that this entry would merge, its own first
+
+    def sides(self, history: History) -> tuple[Snapshot, Snapshot]:
+        # `base_sha` is only the entry ahead, and that one may merge on this entry's verdict.
+        head, branch = history.commit(self.sha), self._group["base_ref"].removeprefix("refs/heads/")
+        base = history.merge_base(history.tip(f"refs/heads/{branch}"), head)
+        if base.commit == head.commit:  # it has merged already
+            base = history.commit(self._group["base_sha"])
+        refs = [self._group["head_ref"]]
+        with contextlib.suppress(GitError):
+            entries = {sha: ref for ref, sha in history.remote_refs(f"refs/heads/gh-readonly-queue/{branch}/*").items()}
+            refs += [entries[sha] for sha in history.between(base, head) if sha in entries]
+        for number in dict.fromkeys(int(found[1]) for ref in refs if (found := _ENTRY.search(ref))):
+            self._threads[number] = Thread(self._step.job.github, number)
+            with best_effort(f"read the verdict of pull request {number}", "pull-requests: read"):
+                self._threads[number].load()
+        return base, head
+
+    def repeat_verdict(self, suite: Suite) -> bool:
+        return False  # the queue's commit needs a status of its own
+
+    def measure(self, suite: Suite, base: Snapshot, head: Snapshot) -> Result:
+        states = {number: state for number, thread in self._threads.items() if (state := thread.state(suite.name))}
+        options, carried = self._step.options(rerun=self._step.job.run.attempt > 1), None
+        if states:
+            with contextlib.suppress(StorygateError):  # the full run says what is wrong
+                seen = preview(base, head, suite.config, options)
+                if not seen.changed:
+                    return seen.result
+                for number, state in states.items():
+                    if _subject(state.result) == _subject(seen.result):
+                        if state.result.verdict in ("passed", "blocked", "waived"):
+                            return _relayed(state.result, number) if not options.shard else _idle(suite)
+                        carried = state.tallies
+        with progress() as advance:
+            result = check(base, head, suite.config, replace(options, carried=carried, progress=advance))
+        waivers = [waiver for number, state in states.items() for waiver in self._waivers(number, state, result)]
+        return apply_waivers(result, waivers) if waivers and not options.shard else result
+
+    def _waivers(self, number: int, state: State, result: Result) -> list[Waiver]:
+        """A waiver that is bound to a commit follows it only while there are still no prompts to bind it to."""
+        unrendered = state.waivers and prompt_sha(result) is None
+        return state.waivers_for(result, self._step.job.github.pull(number).head if unrendered else self.sha)
+
+    def publish(self, suite: Suite, result: Result) -> Result:
+        self._step.reports.add(result, self._step.job.links())
+        return result
+
+
+def _subject(result: Result) -> tuple[str | None, ...]:
+    """What a verdict is about."""
+    return result.config, result.ruler_sha, result.base.prompt_sha if result.base else None, prompt_sha(result)
+
+
+def _relayed(result: Result, number: int) -> Result:
+    notice = Notice(kind="relayed", message=f"This is the verdict of pull request {number}, on the same prompts.")
+    return result.model_copy(update={"warnings": [notice, *result.warnings]})
+
+
+def _idle(suite: Suite) -> Result:
+    return Result(verdict="skipped", config=suite.config, skipped_because="These prompts already have a verdict.")

@@ -1,0 +1,47 @@
+"""What a step leaves for people and later steps. It needs no token, so it comes before anything is posted."""
+
+import os
+from pathlib import Path
+
+from storygate.github import runner
+from storygate.github.state import COMMENT_LIMIT
+from storygate.report.comment import Links, render_comment
+from storygate.report.files import write_reports
+from storygate.report.terminal import print_result
+from storygate.report.wording import headline
+from storygate.result import Result
+
+_MILDEST_FIRST = ("skipped", "passed", "waived", "blocked", "error")
+_SUMMARY_LIMIT = 1_000_000  # the runner drops a summary of over 1 MiB whole
+
+
+class Reports:
+    def __init__(self, out: Path) -> None:
+        self._out = out
+        self._results: list[Result] = []
+        self.suites = 1  # with several, each gets a folder of its own
+
+    @property
+    def budget(self) -> int:
+        return min(COMMENT_LIMIT, _SUMMARY_LIMIT // self.suites)
+
+    @property
+    def failing(self) -> bool:
+        return any(result.exit_code for result in self._results)
+
+    def add(self, result: Result, links: Links, summary: str | None = None) -> None:
+        self._results.append(result)
+        runner.add_summary(summary or render_comment(result, links, self.budget))
+        print_result(result)
+        if result.exit_code:
+            runner.annotate("error", "\n".join([headline(result), *result.errors]))
+        write_reports(result, self._out / (result.name or "storygate") if self.suites > 1 else self._out, links)
+
+    def close(self) -> int:
+        """Set the outputs, and give the exit code."""
+        worst = max(self._results, key=lambda result: _MILDEST_FIRST.index(result.verdict))
+        runner.set_output("verdict", worst.verdict)
+        # A container's own paths mean nothing to later steps.
+        inside = self._out.is_relative_to(Path.cwd())
+        runner.set_output("report", os.path.relpath(self._out) if inside else str(self._out))
+        return worst.exit_code

@@ -1,0 +1,58 @@
+"""One run of the action: what it was given, where it reports, and the checkout that it works in."""
+
+import contextlib
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from storygate.changes.git import GitError, Repository
+from storygate.changes.history import History, authentication
+from storygate.errors import StorygateError
+from storygate.github.inputs import Inputs
+from storygate.github.job import Job
+from storygate.github.reports import Reports
+from storygate.redaction import redact_message
+from storygate.result import Result
+from storygate.run.options import Options
+
+
+@dataclass(frozen=True)
+class Step:
+    job: Job
+    inputs: Inputs
+    reports: Reports
+
+    @contextlib.contextmanager
+    def checkout(self) -> Iterator[History]:
+        # actions/checkout can put the repository in a folder of the workspace.
+        config = Path(self.inputs.configs[0]).resolve()
+        folder = Path.cwd() if Path(".git").exists() else next(path for path in config.parents if path.is_dir())
+        try:
+            repository = Repository(folder)
+        except GitError as error:
+            raise GitError(f"{error}\nPut an actions/checkout step before this one.") from None
+        with repository:
+            yield History(repository, authentication(self.job.server, self.job.token) if self.job.token else {})
+
+    def configs(self, history: History) -> list[str]:
+        return list(dict.fromkeys(history.repository.relative(Path(config)) for config in self.inputs.configs))
+
+    def options(self, rerun: bool = False) -> Options:
+        return Options(fresh=self.inputs.fresh, rerun=rerun, shard=self.inputs.shard, stores=self.inputs.stores)
+
+    def skip(self, because: str) -> None:
+        result = Result(verdict="skipped", config=self.inputs.configs[0], skipped_because=because)
+        self.reports.add(result, self.job.links())
+
+
+def failed(error: BaseException, config: str, name: str | None = None) -> Result:
+    """The result of a run that ended in this way."""
+    if isinstance(error, KeyboardInterrupt):
+        message = "The run was cancelled before its verdict. Run it again."
+    elif isinstance(error, StorygateError | OSError):
+        message = str(error)
+    else:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        message = f"storygate crashed: {error!r} at {Path(place.filename).name}:{place.lineno}. Please report it."
+    return Result(verdict="error", name=name, config=config, errors=[redact_message(message)])

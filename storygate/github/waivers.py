@@ -1,0 +1,105 @@
+"""Answers a waiver. It reads and rewrites the comment, and needs no git, no model and no app code."""
+
+from storygate.decide.rule import apply_waivers
+from storygate.github.api import Comment, GitHubError, Pull
+from storygate.github.commands import Command, Refused, find_commands
+from storygate.github.restart import restart_failed_job
+from storygate.github.runner import best_effort
+from storygate.github.state import State, prompt_sha
+from storygate.github.statuses import verdict_status
+from storygate.github.step import Step
+from storygate.github.thread import Thread
+from storygate.redaction import redact
+from storygate.report.comment import restate_comment
+from storygate.result import Result, Waiver
+
+_CLOCK_SLACK = 5  # seconds, between the runner's clock and GitHub's
+
+
+def on_comment(step: Step) -> None:
+    payload, github = step.job.payload, step.job.github
+    # An edit can put words in another person's comment.
+    if payload.get("action") != "created" or "pull_request" not in payload["issue"]:
+        return step.skip("Only a new comment on a pull request can hold a waiver.")
+    comment, thread = Comment.read(payload["comment"]), Thread(github, payload["issue"]["number"])
+    try:
+        if not (commands := find_commands(comment.body)):
+            return step.skip("The comment holds no command.")
+        if not github.can_write(comment.author):
+            raise Refused("Only someone with write access to this repository can waive.")
+        pull = github.pull(payload["issue"]["number"])
+        thread.load()
+        states = _waive(commands, comment, pull, thread.states)
+        step.reports.suites = len(states)
+        for state in states:
+            _publish(step, pull, thread, state)
+    except (Refused, GitHubError) as error:
+        reason = str(error) if isinstance(error, Refused) else "A request to GitHub failed. The job's log tells which."
+        if step.inputs.comment:
+            with best_effort("answer the waiver", "pull-requests: write"):
+                thread.load()
+                thread.reply(comment.id, f"**storygate did not apply that waiver.** {reason}")
+        raise Refused(f"The waiver was not applied. {error}") from None
+    with best_effort("react to the waiver", "pull-requests: write", "notice"):
+        github.react(comment.id, "+1")
+    return restart_failed_job(step.job, pull, thread)
+
+
+def _publish(step: Step, pull: Pull, thread: Thread, state: State) -> None:
+    result, links = state.result, step.job.links(pull, state.run)
+    previous = thread.text(result.name)
+    # The comment is the waiver's only record, so nothing turns green until it is written.
+    thread.show(state, lambda budget: restate_comment(previous, result, links, budget))
+    step.reports.add(result, links, restate_comment(previous, result, links, step.reports.budget))
+    step.job.github.add_status(pull.head, verdict_status(result, step.job.url(step.job.run)))
+
+
+def _waive(commands: list[Command], comment: Comment, pull: Pull, shown: list[State]) -> list[State]:
+    """The states that the commands change. One refusal refuses them all."""
+    if not shown:
+        how = "A fork's gate has to be run by hand first." if pull.fork else "Wait for the gate's comment."
+        raise Refused(f"No result is shown on this pull request, and a waiver applies to the result shown. {how}")
+    changed: dict[str | None, State] = {}
+    for command in commands:
+        for state, axis in _targets(command, comment, pull, shown):
+            state = changed.get(state.result.name, state)
+            reason = redact(command.reason)
+            waiver = Waiver(axis=axis, by=comment.author, reason=reason, prompt_sha=prompt_sha(state.result))
+            waivers = [*(other for other in state.waivers if other.axis != axis), waiver]
+            update = {"waivers": waivers, "result": apply_waivers(state.result, waivers)}
+            changed[state.result.name] = state.model_copy(update=update)
+    return list(changed.values())
+
+
+def _targets(command: Command, comment: Comment, pull: Pull, shown: list[State]) -> list[tuple[State, str]]:
+    if command.suite:
+        shown = [state for state in shown if (state.result.name or "").lower() == command.suite.lower()]
+        if not shown:
+            raise Refused(f"No suite named `{command.suite}` has a result here.")
+    targets = [(state, axis) for state in shown if (axis := _waivable(state.result, command.axis))]
+    if not targets:
+        raise Refused(_nothing_to_lift(command, [state.result for state in shown]))
+    if not (targets := [(state, axis) for state, axis in targets if state.head == pull.head]):
+        raise Refused(f"The head has moved on, to {pull.head[:7]}, since the result shown. Wait for its result.")
+    if any(state.since > comment.created + _CLOCK_SLACK for state, _ in targets):
+        raise Refused("A new result came after that comment was written. Read it, and waive again if it still holds.")
+    return targets
+
+
+def _waivable(result: Result, typed: str) -> str | None:
+    """The axis that was meant, if it blocks or did until an earlier waiver."""
+    if typed.lower() == "all":
+        return "all" if result.verdict in ("blocked", "error", "waived") else None
+    names = [axis.name for axis in result.axes if axis.status in ("regressed", "waived")]
+    if any(axis.name == typed for axis in result.axes):
+        return typed if typed in names else None
+    return next((name for name in names if name.lower() == typed.lower()), None)
+
+
+def _nothing_to_lift(command: Command, results: list[Result]) -> str:
+    blocking = {axis.name for result in results for axis in result.axes if axis.status == "regressed"}
+    if blocking:
+        return f"`{command.axis}` is not blocking. These are: {', '.join(f'`{name}`' for name in sorted(blocking))}."
+    if any(result.verdict == "error" for result in results):
+        return "The gate could not measure, so no axis is blocking. `/storygate waive all <reason>` lifts an error."
+    return "Nothing is blocking in the result shown, so there is nothing to waive."
