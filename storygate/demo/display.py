@@ -2,6 +2,7 @@
 
 import html
 import re
+from pathlib import Path
 
 from rich.console import Console
 from rich.markdown import Markdown
@@ -40,3 +41,11 @@ def show_comment(comment: str) -> None:
     opened = _FOLD_TITLE.sub(lambda found: "### " + html.unescape(re.sub(r"</?\w+>", "", found[1])), comment)
     title = Text("The comment that a reviewer would get")
     _console().print(Panel(Markdown(opened, hyperlinks=False), title=title, padding=(1, 2)))
+
+
+def conclude(verdict: str, edit: str, out: Path | None) -> None:
+    console = _console()
+    [other] = set(EDITS) - {edit}
+    console.print(f"The {edit} edit's verdict: {verdict}.", style="bold")
+    console.print(f"Every story is in {out / 'report.html'}." if out else "Add --out DIR to keep the full reports.")
+    console.print(f"Try the other one with --edit {other}, then run `storygate init` in your own repository.")

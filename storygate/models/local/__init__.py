@@ -21,6 +21,14 @@ def require_extra() -> None:
         )
 
 
+def prepare(name: str) -> None:
+    """Download and load a model now, instead of at its first request."""
+    require_extra()
+    from storygate.models.local.weights import load
+
+    load(name)
+
+
 async def complete(name: str, messages: list[Message], params: dict[str, JsonValue], schema: Schema | None) -> Reply:
     """With a schema this is a judging, which samples nothing and so has no use for `params`."""
     request = Request.of(name, messages, Sampling() if schema else Sampling.of(params), schema)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -71,9 +72,19 @@ def load(name: str) -> Weights:
             "Name a folder or a Hugging Face model that has safetensors weights and needs no code of its own. "
             "A first use needs the network, and a gated model needs HF_TOKEN."
         ) from None
-    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
     torch.seed()  # each run draws new samples
-    return Weights(name, f"{name}@{version[:12]}", network.to(device), tokenizer)
+    return Weights(name, f"{name}@{version[:12]}", _placed(network), tokenizer)
+
+
+def _placed(network: Any) -> Any:
+    if accelerator := torch.accelerator.current_accelerator(check_available=True):
+        return network.to(accelerator)
+    # AVX2 has no 16-bit arithmetic, and multiplies 32-bit numbers three times as fast as it imitates that.
+    if torch.backends.cpu.get_cpu_capability() == "AVX2":
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        if 4 * network.num_parameters() < memory / 2:
+            return network.float()
+    return network
 
 
 def _download(name: str) -> str:

@@ -1,0 +1,47 @@
+"""storygate demo"""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from storygate.cli.shared import fresh_option, out_option, run_and_tell
+from storygate.demo import choices
+from storygate.models import names
+from storygate.report.comment import render_comment
+from storygate.run import gate
+from storygate.run.options import Options
+from storygate.suite.config import DEFAULT_CONFIG
+
+
+@click.command()
+@click.option("--gen-model", metavar="MODEL", default=choices.WRITER, show_default=True, help="Writes the stories.")
+@click.option("--judge-model", metavar="MODEL", default=choices.JUDGE, show_default=True, help="Grades them.")
+@click.option(
+    "--edit", type=click.Choice(list(choices.EDITS)), default="harmful", show_default=True, help="The change to gate."
+)
+@out_option
+@fresh_option
+def demo(gen_model: str, judge_model: str, edit: str, out: Path | None, fresh: bool) -> int:
+    """Gate a prompt edit in a scratch repository, with no key. Exits 0 once there is a verdict, even a block."""
+    from storygate.demo import display, scenario
+    from storygate.models import local
+
+    display.introduce(gen_model, judge_model, edit)
+    # First, so that the downloads' progress bars don't fight with the run's.
+    for model in (gen_model, judge_model):
+        if model.startswith(names.LOCAL):
+            local.prepare(model.removeprefix(names.LOCAL))
+    with (
+        tempfile.TemporaryDirectory(prefix="storygate-demo-") as folder,
+        scenario.build(Path(folder), gen_model, judge_model, edit) as repository,
+    ):
+        base, head = repository.snapshot("main"), repository.snapshot("HEAD")
+        result = run_and_tell(
+            lambda advance: gate.check(base, head, DEFAULT_CONFIG, Options(fresh=fresh, progress=advance)), out
+        )
+    if result.verdict == "error":
+        return result.exit_code
+    display.show_comment(render_comment(result))
+    display.conclude(result.verdict, edit, out)
+    return 0
