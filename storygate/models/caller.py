@@ -161,8 +161,10 @@ def _refused_option(model: Model, failure: CallFailed, already: frozenset[str]) 
 async def _knock(address: str) -> None:
     """Connect and hang up, so that a dead judge is found before the outputs are paid for."""
     url = urlsplit(address)
-    if not url.hostname or (url.scheme in urllib.request.getproxies() and not urllib.request.proxy_bypass(url.hostname)):
-        return
+    if not url.hostname or (
+        url.scheme in urllib.request.getproxies() and not urllib.request.proxy_bypass(url.hostname)
+    ):
+        return None
     for wait in (0, 0.5, 1.5):
         await asyncio.sleep(wait)
         with contextlib.suppress(OSError):

@@ -37,7 +37,7 @@ _DATED = re.compile(r"-\d{4}-?\d\d-?\d\d$")
 
 def _split(name: str, api_base: str | None) -> tuple[str, str]:
     try:
-        bare, provider, *_ = litellm.get_llm_provider(name, api_base=api_base)  # type: ignore[attr-defined]
+        bare, provider, *_ = litellm.get_llm_provider(name, api_base=api_base)
     except Exception:
         raise StorygateError(f"No provider is known for {name}. Name it first, as in openai/{name}.") from None
     return bare, provider
@@ -55,7 +55,7 @@ def api_key(model: Model) -> str | None:
             # An unset secret arrives as an empty variable, and a pasted one often ends in a newline.
             if key := os.environ.pop(name).strip():
                 os.environ[name] = key
-        needed = litellm.validate_environment(model.model)["missing_keys"]  # type: ignore[attr-defined]
+        needed = litellm.validate_environment(model.model)["missing_keys"]
         missing = [name for name in needed if name.endswith("_API_KEY")]
         if not missing or (provider == "azure" and {"AZURE_AD_TOKEN", "AZURE_CLIENT_ID"} & os.environ.keys()):
             return None
@@ -71,9 +71,9 @@ def api_key(model: Model) -> str | None:
 def facts(name: str) -> Facts:
     bare, provider = _split(name, None)
     known = litellm.model_cost.get(f"{provider}/{bare}") or litellm.model_cost.get(bare) or {}
-    rates = known.get("input_cost_per_token"), known.get("output_cost_per_token")
+    read, write = known.get("input_cost_per_token"), known.get("output_cost_per_token")
     pinned = [other for other in litellm.model_cost if other != bare and _DATED.sub("", other) == bare]
-    price = None if None in rates else Price(input=rates[0] * 1e6, output=rates[1] * 1e6)
+    price = None if read is None or write is None else Price(input=read * 1e6, output=write * 1e6)
     return Facts(price, known.get("deprecation_date"), max(pinned, default=None))
 
 

@@ -29,7 +29,9 @@ class Case:
         """The fields for app code. A table's `Hero` column is there as `hero` too."""
         if not self.from_table:
             return self.fields
-        return self.fields | {name.lower(): self.fields[name] for name in self.fields if spelled(self.fields, name.lower())}
+        return self.fields | {
+            name.lower(): self.fields[name] for name in self.fields if spelled(self.fields, name.lower())
+        }
 
 
 def spelled(fields: Mapping[str, Any], name: str) -> str | None:

@@ -12,6 +12,14 @@ VARIETY = "variety"
 MOST_SAMPLES = 200
 
 AxisKind = Literal["rubric", "words", "score", "checks"]
+_RESERVED_PARAMS = (
+    {"model", "messages", "api_base", "base_url", "api_key", "custom_llm_provider", "stream", "n"}
+    | {"num_retries", "max_retries", "fallbacks", "mock_response", "caching"}
+)  # fmt: skip
+_SAMPLING_PARAMS = (
+    {"temperature", "top_p", "top_k", "max_tokens", "max_completion_tokens", "stop", "seed", "response_format"}
+    | {"frequency_penalty", "presence_penalty", "reasoning_effort", "thinking", "verbosity"}
+)  # fmt: skip
 _FUNCTION = re.compile(r"(.+\.(?:py|[cm]?[jt]s|[jt]sx)):([\w$.]+)")
 
 
@@ -54,6 +62,15 @@ def _exactly_one(found: list[str], choices: str) -> None:
         raise ValueError(f"give exactly one of {choices}" + (f", not {' and '.join(found)}" if found else ""))
 
 
+def check_params(params: dict[str, JsonValue], untrusted: bool = False) -> dict[str, JsonValue]:
+    """litellm reads its own settings from among the parameters, and some would reroute, repeat or fake a call."""
+    if reserved := sorted(params.keys() & _RESERVED_PARAMS):
+        raise ValueError(f"`{reserved[0]}` can't be a parameter. storygate makes each request itself")
+    if untrusted and (unusual := sorted(params.keys() - _SAMPLING_PARAMS)):
+        raise ValueError(f"a fork may change sampling parameters only, and `{unusual[0]}` is not one")
+    return params
+
+
 Text = Annotated[str, Field(pattern=r"\S")]
 Frozen = Annotated[Text, AfterValidator(_frozen)]
 Function = Annotated[Frozen, AfterValidator(_function)]
@@ -78,9 +95,13 @@ class Price(Strict):
 
 
 class ModelOptions(Strict):
-    params: dict[str, JsonValue] = Field({}, description="Sent with every request, such as temperature.")
+    params: Annotated[dict[str, JsonValue], AfterValidator(check_params)] = Field(
+        {}, description="Sent with every request, such as temperature."
+    )
     api_base: Text | None = Field(None, description="The endpoint, when it isn't the provider's own.")
-    api_key_env: Text | None = Field(None, description="The environment variable that holds the key.")
+    api_key_env: Annotated[str, Field(pattern=r"^\w+$")] | None = Field(
+        None, description="The environment variable that holds the key."
+    )
     family: Text | None = Field(None, description="The model's maker, for aliases and Azure deployments.")
     price: Price | None = Field(None, description="For models whose price litellm doesn't know.")
 

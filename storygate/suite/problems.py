@@ -59,7 +59,9 @@ def _unknown(path: Location) -> str:
         hint = f"Did you mean `{near[0]}`?"
     else:
         hint = ""
-    homes = [name for name, f in Config.model_fields.items() if any(key in m.model_fields for m in _models(f.annotation))]
+    homes = [
+        name for name, f in Config.model_fields.items() if any(key in m.model_fields for m in _models(f.annotation))
+    ]
     if homes:
         hint += f" `{key}` belongs under {' or '.join(homes)}."
     return f"unknown key `{key}`. {hint.strip()} Valid here: {', '.join(valid)}".replace("  ", " ")

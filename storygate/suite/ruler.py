@@ -73,7 +73,9 @@ class Ruler:
             twin = twins[case.id] or unmatched.pop(by_fields.get(digest([*map(case.fields.get, columns)]), ""), case)
             added = {name: value for name, value in twin.fields.items() if not spelled(case.fields, name)}
             if taught := self._stage("case", case.id, case.taught_by):
-                yield Pairing(case, replace(case, fields=case.fields | added), None if taught == "base" else "newly_taught")
+                yield Pairing(
+                    case, replace(case, fields=case.fields | added), None if taught == "base" else "newly_taught"
+                )
         for case in unmatched.values():
             if self._stage("case", case.id, case.taught_by):
                 yield Pairing(case, case, "added")

@@ -5,8 +5,8 @@ import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
-from ruamel.yaml import YAML, MappingNode, Node, SequenceNode, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from storygate.errors import StorygateError
 

@@ -1,0 +1,3 @@
+from storygate.cli.main import main
+
+main()

@@ -1,0 +1,71 @@
+"""Sandboxed Jinja over a case's fields, read straight from a commit."""
+
+import functools
+import posixpath
+import random
+import traceback
+from typing import Any
+
+from jinja2 import FunctionLoader, StrictUndefined, TemplateNotFound, TemplateSyntaxError, UndefinedError
+from jinja2.runtime import Context
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from storygate.changes.git import Snapshot
+from storygate.errors import StorygateError
+from storygate.suite.cases import Case, spelled
+from storygate.suite.text import beside, read_text
+
+
+class _AnyLetterCase(Context):
+    def resolve_or_missing(self, key: str) -> Any:
+        return super().resolve_or_missing(key if key in self.vars else spelled(self.parent, key) or key)
+
+
+class Sandbox(ImmutableSandboxedEnvironment):
+    context_class = _AnyLetterCase
+
+    def __init__(self) -> None:
+        # An empty cell is null, and a prompt should show nothing for it, not "None".
+        super().__init__(undefined=StrictUndefined, finalize=lambda value: "" if value is None else value)
+
+
+def explain(error: Exception, case: Case) -> str:
+    advice = f" The case has: {', '.join(case.fields)}." if isinstance(error, UndefinedError) else ""
+    return f"case `{case.id}`: {error}.{advice}"
+
+
+class Templates(Sandbox):
+    def __init__(self, snapshot: Snapshot, folder: str, entry: str) -> None:
+        super().__init__()
+        self.files: set[str] = set()
+        self._roots = (posixpath.dirname(beside(folder, entry)), folder)
+        self._text = functools.cache(functools.partial(read_text, snapshot))
+        self.loader = FunctionLoader(self._load)
+
+    def _load(self, path: str) -> tuple[str, str, None] | None:
+        self.files.add(path)
+        return None if (text := self._text(path)) is None else (text, path, None)
+
+    def join_path(self, template: str, parent: str) -> str:
+        """An include is looked for beside its template, then beside the prompt, then beside the config."""
+        paths = [beside(root, template) for root in (posixpath.dirname(parent), *self._roots)]
+        inside = [path for path in paths if not path.startswith("../")] or paths
+        return next((path for path in inside if self._text(path) is not None), inside[0])
+
+    def render(self, path: str, case: Case, seed: int) -> str:
+        random.seed(seed)
+        try:
+            return self.get_template(path).render(case.fields)
+        except TemplateNotFound as error:
+            raise StorygateError(f"{error.name} was not found. Check the path, and that git tracks it.") from None
+        except TemplateSyntaxError as error:
+            raise StorygateError(
+                f"{error.filename}, line {error.lineno}: not a valid Jinja template: {error.message} "
+                "Put literal braces between {% raw %} and {% endraw %}."
+            ) from None
+        except StorygateError:
+            raise
+        except Exception as error:
+            frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self.files]
+            place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else path
+            raise StorygateError(f"{place}: {explain(error, case)}") from None

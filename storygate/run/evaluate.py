@@ -1,0 +1,20 @@
+"""One commit on its own, with one generator or a bake-off of several."""
+
+from dataclasses import replace
+
+from storygate.changes.git import Snapshot
+from storygate.result import Result
+from storygate.run.gate import check
+from storygate.run.options import Options
+
+
+def evaluate(snapshot: Snapshot, config: str, options: Options, samples: int | None = None) -> Result:
+    entrants: list[tuple[str, ...]] = [(name,) for name in dict.fromkeys(options.gen_models)] or [()]
+    first, *rivals = (check(None, snapshot, config, replace(options, gen_models=one), samples) for one in entrants)
+    first.rivals = rivals
+    for rival in rivals:
+        first.warnings += [warning for warning in rival.warnings if warning not in first.warnings]
+        if rival.errors:
+            first.verdict = "error"
+            first.errors += [error for error in rival.errors if error not in first.errors]
+    return first
