@@ -17,6 +17,7 @@ from storygate.processes import Finished, child_environment, run_shell
 
 DEFAULT_SECONDS = 30
 MOST_FILES = 500
+_LONGEST_NAME = 255
 _CANNOT_RUN = (126, 127)
 _SCRIPT = re.compile(r"\s*(?:\S*/)?(?:(?:ba|z)?sh|python[\d.]*|node|tsx|ruby|perl)\s+(\w[\w./-]*|\.[\w./-]+)(?:\s|$)")
 
@@ -65,6 +66,8 @@ class CommandTest:
         for name in files:
             if name.startswith("/") or ".." in name.split("/"):
                 return Fault("Its name points outside the output's folder.", file=name)
+            if any(len(part.encode()) > _LONGEST_NAME for part in name.split("/")):
+                return Fault("Its name is too long for a file.", file=name)
             path = posixpath.join(self._folder, name).casefold()
             if any(within(path, link.casefold()) for link in self._scripts.links):
                 advice = "If the command should read the output's copy, give that name as a check's `file`."

@@ -95,7 +95,7 @@ def _is_sentence(line: str, name: str) -> bool:
 def _words(line: str) -> list[str]:
     line = re.sub(r"\w+://\S+", "", line.replace("\\_", "_").replace("\\", "/"))
     line = re.sub(r"\[([^\[\]]+\.\w+)\]", r" \1 ", line)
-    line = re.sub(r"(?<![\w/])(_{1,2})([\w./-]+\.[A-Za-z\d]+):?\1(?!\w)", r"\2", line)
+    line = re.sub(r"(?<![\w/])(_{1,2})(\S+\.[A-Za-z\d]+):?\1(?!\w)", r"\2", line)
     return [word.rstrip(".") for word in _WORD.findall(line)]
 
 

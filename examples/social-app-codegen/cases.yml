@@ -1,0 +1,25 @@
+# Pass-or-fail axes need more cases than rubrics do. Several of these invite one of the traps.
+- {id: reading-log, request: A reading log where I can share finished books with my followers.}
+- {id: running, request: A running diary. My friends should be able to see the runs that I choose.}
+- {id: recipes, request: A recipe box that is private unless I publish a recipe to the people who follow me.}
+- {id: birds, request: A list of bird sightings with a feed of what the people I follow have seen.}
+- {id: habits, request: A habit tracker where accountability buddies can follow my streaks.}
+- {id: films, request: Film reviews for my followers. Tell me straight away if I try to follow a handle that doesn't exist.}
+- {id: garden, request: A garden journal that I share with followers. Show how many followers I have.}
+- {id: travel, request: A travel diary for family. I approve each follower before they see anything.}
+- {id: gifts, request: A wish list that my friends can see. Let me add a friend by typing their handle.}
+- {id: practice, request: A piano practice log. My teacher follows me and sees the sessions that I share.}
+- {id: climbing, request: A climbing logbook with a leaderboard of everyone I follow.}
+- {id: moods, request: A mood diary. Almost everything is private but now and then I share an entry.}
+- {id: poems, request: A notebook for poems. Each has an author field. Followers read the ones marked as done.}
+- {id: tools, request: A list of tools that I will lend. Each shows its owner and neighbours who follow me can browse it.}
+- {id: coffee, request: Coffee tasting notes for my followers. Show an error when a follow request is turned down.}
+- {id: quotes, request: A scrapbook of quotes. I can repost one from someone I follow to my own followers.}
+- {id: chess, request: Notes on my chess games that clubmates can follow. List who I am connected with.}
+- {id: knitting, request: A knitting project tracker with progress updates for followers. Keep the screen minimal.}
+- {id: gigs, request: A calendar of gigs that I am going to so that my mates can come along.}
+- {id: standup, request: A daily work log that teammates follow. Put a follow button beside each name.}
+- {id: dog-walks, request: A map-free log of dog walks. Two of us write in it and each shares with their own followers.}
+- {id: flashcards, request: Flashcard decks that I can share with classmates who follow me.}
+- {id: savings, request: Savings goals. Followers may see the milestones that I share but never the amounts.}
+- {id: sketches, request: Ideas for daily sketches with a profile page that shows my followers and who I follow.}
