@@ -10,6 +10,7 @@ from tests.project import Outcome
 from tests.standins.github import REPOSITORY, TOKEN, example_event
 
 NUMBER = 12
+SMALL = {"cases": [{"animal": "fox"}, {"animal": "owl"}], "gate": {"samples": 1}, "variety": False}
 WORKFLOW = ".github/workflows/prompts.yml"
 
 
@@ -49,7 +50,7 @@ class Hosted:
         project.git("config", "uploadpack.allowAnySHA1InWant", "true")
 
     def propose(self, *args, **settings):
-        self.project.propose(*args, **settings)
+        self.project.propose(*args, **SMALL | settings)
         return self.publish()
 
     def push(self, files):

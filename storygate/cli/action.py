@@ -1,11 +1,11 @@
-import sys
+"""storygate action"""
 
 import click
 
 
 @click.command()
-def action() -> None:
+def action() -> int:
     """The entry point on GitHub Actions. It reads its inputs from the runner's environment."""
     from storygate.github.action import run_action
 
-    sys.exit(run_action())
+    return run_action()

@@ -18,7 +18,7 @@ from storygate.github.reports import Reports
 from storygate.github.step import Step, failed
 from storygate.github.waivers import on_comment
 from storygate.models.store import store_folder
-from storygate.redaction import hide
+from storygate.redaction import hide, hide_environment
 from storygate.report.comment import Links
 from storygate.suite.config import DEFAULT_CONFIG
 
@@ -39,6 +39,7 @@ def run_action() -> int:
     os.chdir(os.environ.get("GITHUB_WORKSPACE") or ".")
     # In a container the checkout is another user's, which git refuses.
     os.environ.update(git_settings(("safe.directory", "*")))
+    hide_environment()
     if token := text_input("github_token"):
         for secret in (token, credential(token)):
             hide(secret)
@@ -50,7 +51,7 @@ def run_action() -> int:
             job = Job.read()
             _handler(job.event)(Step(job, Inputs.read(), reports))
         except (Exception, KeyboardInterrupt) as error:
-            with contextlib.suppress(OSError):  # the reports' folder may be the very problem
+            with contextlib.suppress(StorygateError):  # the reports' folder may be the very problem
                 reports.add(failed(error, DEFAULT_CONFIG), Links())
         return reports.close()
 

@@ -16,7 +16,7 @@ def on_branch(step: Step) -> None:
             return step.skip("Only a push to the default branch fills the store.")
     with step.checkout() as history:
         snapshot, configs = history.repository.snapshot("HEAD"), step.configs(history)
-        step.reports.suites = len(configs)
+        step.reports.expect(configs)
         for config in configs:
             with progress() as advance:
                 options = replace(step.options(), live=job.event == "schedule", progress=advance)

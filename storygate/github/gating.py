@@ -48,7 +48,7 @@ def name_clash(name: str | None, configs: list[str]) -> StorygateError:
 def gate(step: Step, subject: Subject) -> None:
     with contextlib.ExitStack() as stack:
         suites = _suites(step, subject, stack)
-        step.reports.suites = len(suites)
+        step.reports.expect([suite.config for suite in suites])
         if step.inputs.shard:  # the job that merges the shards speaks for them all
             for suite in suites:
                 step.reports.add(_measure(subject, suite), step.job.links())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from storygate.cli.shared import parse_shard
 from storygate.errors import StorygateError
 from storygate.suite.config import DEFAULT_CONFIG
 
@@ -29,15 +30,6 @@ def _pull_number() -> int | None:
     return int(value.removeprefix("#"))
 
 
-def _shard() -> tuple[int, int] | None:
-    if not (value := text_input("shard")):
-        return None
-    found = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", value)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise StorygateError(f"The input `shard` is {value!r}. Give K/N with K from 1 to N, such as 2/4.")
-    return int(found[1]), int(found[2])
-
-
 @dataclass(frozen=True)
 class Inputs:
     configs: list[str]
@@ -58,7 +50,7 @@ class Inputs:
             sha=text_input("sha").lower(),
             fresh=_switch("fresh", False),
             comment=_switch("comment", True),
-            shard=_shard(),
+            shard=parse_shard(text_input("shard")),
             # When every shard was skipped, there is no folder.
             stores=Path(stores).resolve() if stores and Path(stores).is_dir() else None,
         )

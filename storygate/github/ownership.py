@@ -16,7 +16,7 @@ def handing_back(workspace: Path, *folders: Path) -> Iterator[None]:
         return
     began = time.time() - 1  # file times run on a coarser clock
     folders = tuple(folder.resolve() for folder in folders)
-    created = [path for folder in folders for path in (folder, *folder.parents) if not path.exists()]
+    created = [str(path) for folder in folders for path in (folder, *folder.parents) if not path.exists()]
     try:
         yield
     finally:

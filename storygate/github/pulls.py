@@ -17,7 +17,7 @@ from storygate.github.step import Step
 from storygate.github.thread import Thread
 from storygate.report.comment import render_comment, restate_comment
 from storygate.report.terminal import progress
-from storygate.result import Result
+from storygate.result import Notice, Result
 from storygate.run.gate import check
 
 
@@ -77,7 +77,7 @@ class PullRequest:
         state = self.thread.state(suite.name)
         if not (self._restart and state and state.head == self.sha and state.result.config == suite.config):
             return False
-        if state.result.exit_code:
+        if state.result.exit_code or not suite.status.is_green():  # a later run may have been cancelled
             return False
         links, reports = self._job.links(self._pull, state.run), self._step.reports
         summary = restate_comment(self.thread.text(suite.name), state.result, links, reports.budget)
@@ -106,6 +106,8 @@ class PullRequest:
         waivers = previous.waivers_for(result, self.sha) if previous else []
         if waivers:
             result = apply_waivers(result, waivers)
+        if result.verdict == "error" and self._pull.fork and not self._dispatched:
+            result = result.model_copy(update={"warnings": [self._fork_notice(), *result.warnings]})
         links = self._job.links(self._pull)
         self._step.reports.add(result, links)
 
@@ -118,6 +120,13 @@ class PullRequest:
                 self.thread.show(state, lambda budget: render_comment(result, links, budget))
                 self.commented = True
         return result
+
+    def _fork_notice(self) -> Notice:
+        message = (
+            "A fork's own run gets no model key. A maintainer who has read the change can run this workflow by hand "
+            f"(workflow_dispatch), with pr {self._pull.number} and sha {self.sha}."
+        )
+        return Notice(kind="fork", message=message)
 
     def _overtaken(self, suite: Suite, previous: State | None) -> bool:
         overtaken = bool(previous and self._job.run.began_before(previous.run) and previous.head == self.sha)

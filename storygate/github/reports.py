@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from storygate.cli.shared import suite_folder
 from storygate.github import runner
 from storygate.github.state import COMMENT_LIMIT
 from storygate.report.comment import Links, render_comment
@@ -19,15 +20,18 @@ class Reports:
     def __init__(self, out: Path) -> None:
         self._out = out
         self._results: list[Result] = []
-        self.suites = 1  # with several, each gets a folder of its own
+        self._configs: list[str] = []
 
     @property
     def budget(self) -> int:
-        return min(COMMENT_LIMIT, _SUMMARY_LIMIT // self.suites)
+        return min(COMMENT_LIMIT, _SUMMARY_LIMIT // max(1, len(self._configs)))
 
     @property
     def failing(self) -> bool:
         return any(result.exit_code for result in self._results)
+
+    def expect(self, configs: list[str]) -> None:
+        self._configs = configs
 
     def add(self, result: Result, links: Links, summary: str | None = None) -> None:
         self._results.append(result)
@@ -35,7 +39,10 @@ class Reports:
         print_result(result)
         if result.exit_code:
             runner.annotate("error", "\n".join([headline(result), *result.errors]))
-        write_reports(result, self._out / (result.name or "storygate") if self.suites > 1 else self._out, links)
+        write_reports(result, self._folder(result.config), links)
+
+    def _folder(self, config: str) -> Path:
+        return suite_folder(self._out, config, self._configs) if config in self._configs else self._out
 
     def close(self) -> int:
         """Set the outputs, and give the exit code."""

@@ -4,6 +4,7 @@ import base64
 import re
 import zlib
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from pydantic import Field
 
@@ -47,12 +48,19 @@ def prompt_sha(result: Result) -> str | None:
 
 def marker(context: str) -> str:
     # Like a status's name, it ignores case. Two hyphens may end an HTML comment.
-    return f"{MARKER_PREFIX}suite {context.lower().replace('--', '-%2d')} -->"
+    return f"{MARKER_PREFIX}suite {quote(context.lower()).replace('--', '-%2d')} -->"
 
 
 def slim(result: Result) -> Result:
     axes = [axis.model_copy(update={"cases": {}}) for axis in result.axes]
-    bulk = {"outputs": [], "cases": [], "failures": [], "variety": None, "prompt_diff": "", "tallies": None}
+    bulk: dict[str, object] = {
+        "outputs": [],
+        "cases": [],
+        "failures": [],
+        "variety": None,
+        "prompt_diff": "",
+        "tallies": None,
+    }
     return result.model_copy(update=bulk | {"axes": axes})
 
 

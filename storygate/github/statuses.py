@@ -46,6 +46,9 @@ class CommitStatus:
             self._post(next(status for status in history if status.target_url != self._url))
         self.pending = False
 
+    def is_green(self) -> bool:
+        return [status.state for status in self._history()[:1]] == ["success"]
+
     def overtaken(self) -> bool:
         """Whether a run that began after this one has taken the status over."""
         return self._overtaken_in(self._history())

@@ -1,19 +1,17 @@
 """One run of the action: what it was given, where it reports, and the checkout that it works in."""
 
 import contextlib
-import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from storygate.changes.git import GitError, Repository
 from storygate.changes.history import History, authentication
-from storygate.errors import StorygateError
 from storygate.github.inputs import Inputs
 from storygate.github.job import Job
 from storygate.github.reports import Reports
-from storygate.redaction import redact_message
 from storygate.result import Result
+from storygate.run.gate import describe
 from storygate.run.options import Options
 
 
@@ -48,11 +46,6 @@ class Step:
 
 def failed(error: BaseException, config: str, name: str | None = None) -> Result:
     """The result of a run that ended in this way."""
-    if isinstance(error, KeyboardInterrupt):
-        message = "The run was cancelled before its verdict. Run it again."
-    elif isinstance(error, StorygateError | OSError):
-        message = str(error)
-    else:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        message = f"storygate crashed: {error!r} at {Path(place.filename).name}:{place.lineno}. Please report it."
-    return Result(verdict="error", name=name, config=config, errors=[redact_message(message)])
+    cancelled = isinstance(error, KeyboardInterrupt)
+    message = "The run was cancelled before its verdict. Run it again." if cancelled else describe(error)
+    return Result(verdict="error", name=name, config=config, errors=[message])

@@ -30,7 +30,7 @@ def on_comment(step: Step) -> None:
         pull = github.pull(payload["issue"]["number"])
         thread.load()
         states = _waive(commands, comment, pull, thread.states)
-        step.reports.suites = len(states)
+        step.reports.expect([state.result.config for state in states])
         for state in states:
             _publish(step, pull, thread, state)
     except (Refused, GitHubError) as error:

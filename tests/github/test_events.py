@@ -1,7 +1,7 @@
 import pytest
 
 from tests.github.test_pull_requests import NO_KEY
-from tests.hosted import NUMBER
+from tests.hosted import NUMBER, SMALL
 from tests.project import HARMFUL, HARMLESS, suite
 from tests.standins.github import example_event
 
@@ -18,7 +18,9 @@ def test_the_queue_relays_a_verdict_on_the_same_prompts(hosted, prompt, verdict,
     assert (hosted.states(sha=entry["head_sha"]), hosted.comments()) == (["pending", state], comments)
 
 
-@pytest.mark.parametrize("moved", [{"mood.md": "frightening"}, {"storygate.yml": suite(gate={"max_drop": 0.1})}])
+@pytest.mark.parametrize(
+    "moved", [{"mood.md": "frightening"}, {"storygate.yml": suite(**SMALL | {"judge": {"model": "openai/other"}})}]
+)
 def test_the_queue_measures_again_when_the_prompts_or_the_ruler_moved(hosted, provider, moved):
     hosted.propose({"prompt.md": HARMLESS + "{% include 'mood.md' %}"}, {"mood.md": "quiet"}).gate().is_("passed")
     provider.truth = lambda prompt: {"calm": 2} if "Kindly" in prompt else {}

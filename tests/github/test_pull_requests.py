@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.hosted import NUMBER
+from tests.hosted import NUMBER, SMALL
 from tests.project import CALM, HARMFUL, HARMLESS, KEY, suite
 from tests.standins.github import TOKEN
 from tests.standins.provider import failure
@@ -18,7 +18,7 @@ def two_suites(**names):
     return {
         f"{folder}/{file}": text
         for folder, name in names.items()
-        for file, text in (("storygate.yml", suite(name=name)), ("prompt.md", CALM))
+        for file, text in (("storygate.yml", suite(name=name, **SMALL)), ("prompt.md", CALM))
     }
 
 
@@ -179,7 +179,7 @@ def test_comment_false_posts_the_status_alone(hosted):
 
 
 def test_shards_post_nothing_and_the_last_job_buys_nothing(hosted, github, provider, project):
-    hosted.propose({"prompt.md": HARMFUL}, gate={"samples": 2}, variety=False)
+    hosted.propose({"prompt.md": HARMFUL})
     for k in (1, 2):
         hosted.gate(shard=f"{k}/2", env={"STORYGATE_CACHE_DIR": project.root / f"stores/{k}"}).is_("skipped")
     assert (github.statuses, github.comments) == ([], [])

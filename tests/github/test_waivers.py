@@ -22,6 +22,14 @@ def test_a_waiver_lasts_until_the_prompt_changes(hosted, github, provider):
     hosted.push({"prompt.md": HARMFUL}).gate().is_("blocked")
 
 
+def test_a_new_attempt_repairs_a_status_that_a_cancel_left_behind(hosted, github):
+    failed = hosted.propose({"prompt.md": HARMFUL}).gate().is_("blocked")
+    hosted.say("/storygate waive calm Meant").is_("waived")
+    github.statuses.append(github.statuses[-1] | {"state": "error"})
+    hosted.gate(run=failed.id, attempt=2).is_("waived")
+    assert hosted.states()[-1] == "success"
+
+
 def test_each_axis_needs_its_own_waiver(hosted, github, provider):
     provider.truth = lambda prompt: {"calm": 2, "charm": 2} if "frightening" in prompt else {}
     hosted.propose({"prompt.md": HARMFUL}).gate().is_("blocked")
@@ -89,8 +97,13 @@ def test_a_waiver_for_prompts_that_do_not_render_holds_for_its_commit_alone(host
 
 def test_a_waiver_given_during_a_run_is_kept(hosted, provider):
     hosted.propose({"prompt.md": HARMFUL}).gate().is_("blocked")
-    waivers = [hosted.comment_job("/storygate waive calm Meant")]
-    provider.interfere = lambda call: None if call.kind != "variety" or not waivers else waivers.pop().run() and None
+    waivers = iter([hosted.comment_job("/storygate waive calm Meant")])
+
+    def waive_once(call):
+        if job := next(waivers, None):
+            job.run()
+
+    provider.interfere = waive_once
     hosted.dispatch(fresh="true").is_("waived")
     assert hosted.states()[-1] == "success"
 
