@@ -132,6 +132,12 @@ def test_an_output_cannot_replace_the_script_or_leave_its_folder(prepare, name):
     assert "replace" in found.reason or "outside" in found.reason
 
 
+def test_a_named_folder_is_lent_but_a_programs_namesake_is_not(prepare):
+    checks = prepare({"command": "test -f test/a.js && ls rules"}, files={"rules/one": "", "test/b.js": ""})
+    assert checks.files == {"rules/one"}
+    assert run(checks, fenced({"test/a.js": ""})) == []
+
+
 def test_odd_file_names_fail_the_check_and_write_nothing(prepare, tmp_path):
     checks = prepare({"command": "true"})
     for files in ({f"{tmp_path}/a.js": ""}, {"a.js": "", "a.js/b.js": ""}, {"a" * 300 + ".js": ""}):

@@ -1,5 +1,6 @@
 """`command`: a shell line, run among the output's files."""
 
+import asyncio
 import contextlib
 import posixpath
 import re
@@ -82,7 +83,7 @@ class CommandTest:
             # Links, so that Python and Node look for a script's imports in the commit, not among the output's files.
             for link in self._scripts.links:
                 (root / link).parent.mkdir(parents=True, exist_ok=True)
-                (root / link).symlink_to(export_tree(self._snapshot) / link)
+                (root / link).symlink_to(await asyncio.to_thread(export_tree, self._snapshot) / link)
             for name, text in files.items():
                 try:
                     (work / name).parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,8 @@ from storygate.changes.git import Snapshot
 
 _PATH = re.compile(r""""([^"\n]{1,300})"|'([^'\n]{1,300})'""")
 _BARE = re.compile(r"[\w./@+-]+")
+# These come from PATH: `test -f a.js` does not name a folder called test.
+_PROGRAM = re.compile(r"(?:^|[;&|(!\n])\s*[\w-]+(?=\s|$)")
 _SCRIPTS = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl")
 _IMPORTED_AS = ("", ".py", ".js", ".ts")
 
@@ -24,7 +26,7 @@ class Scripts:
         """`expected` names the files that checks pick from the output. Committed namesakes never stand in for them."""
         self._snapshot, self._folder = snapshot, folder
         self._expected = {self._from(folder, name) for name in expected}
-        words = set(_words(line))
+        words = set(_words(_PROGRAM.sub(" ", line)))
         words |= {f"{module.replace('.', '/')}.py" for module in re.findall(r"-m\s+([\w.]+)", line)}
         named = {self._from(folder, word) for word in words} - self._expected
         folders = {path for path in named if self._can_lend(path) and self._under(path)}

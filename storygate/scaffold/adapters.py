@@ -34,16 +34,17 @@ def _python_call(found: Candidate, folder: Path) -> str:
         root = root.parent
     if root == module.parent and all(part.isidentifier() for part in root.parts):
         root = PurePosixPath("src" if root.parts[:1] == ("src",) else "")
-    imports = [f"from {'.'.join(module.relative_to(root).parts).removesuffix('.__init__')} import {found.name}"]
+    standard, own = [], f"from {'.'.join(module.relative_to(root).parts).removesuffix('.__init__')} import {found.name}"
     if root.name:
-        search = f"sys.path.insert(0, str(Path(__file__).parents[1] / {json.dumps(str(root))}))"
-        imports = ["import sys", "from pathlib import Path", "", search, *imports]
+        standard += ["import sys", "from pathlib import Path"]
+        own = f"sys.path.insert(0, str(Path(__file__).parents[1] / {json.dumps(str(root))}))\n{own}"
     if found.call and "as_object(" in found.call:
-        imports = ["import json", "from types import SimpleNamespace", *imports[:-1], imports[-1] + "\n" + _AS_OBJECT]
+        standard = ["import json", *standard, "from types import SimpleNamespace"]
+        own += f"\n{_AS_OBJECT}"
     plain = f"{found.name}.format(**case)" if found.uses else f'{{"system": {found.name}, "user": case["input"]}}'
-    return _python(imports, found.call or plain)
+    return _python([*standard, "", own], found.call or plain)
 
 
 def _python(top: list[str], result: str) -> str:
     kind = "async def" if result.startswith("await ") else "def"
-    return f'"""{_PURPOSE}"""\n\n' + "\n".join(top).rstrip() + f"\n\n\n{kind} build(case):\n    return {result}\n"
+    return f'"""{_PURPOSE}"""\n\n' + "\n".join(top).strip() + f"\n\n\n{kind} build(case):\n    return {result}\n"

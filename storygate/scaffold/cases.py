@@ -17,6 +17,7 @@ _VALUES: dict[str, list[Any]] = {
     "name|author|child|hero|customer|characters?": ["Ada", "Kofi", "Mei", "Tomas"],
     "tone|style|mood|mode|voice": ["friendly", "formal", "playful", "calm"],
     "language|locale": ["English", "Spanish", "German", "Japanese"],
+    "role": ["user", "assistant", "user", "assistant"],
     "animal|pet": ["fox", "heron", "otter", "mole"],
     "question|query|input|message|request|ticket": [
         "How do I get started?",

@@ -55,7 +55,9 @@ class Search:
             paths += self.git("grep", "--untracked", "-lzIE", pattern, "--", *globs).split("\0")
         paths = [path for path in dict.fromkeys(paths) if path and not _NOT_THE_APP.search(path)]
         scored = [(_score(found, text), found) for path in paths[:_MOST_FILES] for found, text in self._in(path)]
-        return [found for score, found in sorted(scored, key=lambda pair: -pair[0]) if score > 0]
+        # Among equals, a template reads more fields than the parts that it includes.
+        scored.sort(key=lambda pair: (-pair[0], -len(set(pair[1].uses))))
+        return [found for score, found in scored if score > 0]
 
     def named(self, reference: str) -> Candidate:
         path, name = split_function(reference) or (reference, None)
