@@ -1,23 +1,63 @@
 """A snapshot's files in a temporary folder. The checkout is never touched."""
 
+import os
+import re
 import tempfile
 import threading
 from pathlib import Path
 
-from storygate.changes.git import Snapshot
+from storygate.changes.git import Repository, Snapshot
 
+# A split index would be written into the user's .git, and hooks and monitors expect the real checkout.
+_SETTINGS = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.devnull}", "checkout.workers=0")
+_LINK_OR_SUBMODULE = re.compile(r"\0(120000|160000) (\w+) 0\t([^\0]+)")
 _locks: dict[Path, threading.Lock] = {}
 
 
 def export_tree(snapshot: Snapshot) -> Path:
-    """The snapshot's files, written once however many threads ask."""
-    tree = snapshot.repository.scratch.resolve() / "trees" / snapshot.tree[:16]
+    """The snapshot's files, written once however many threads ask. The folder is shared, so only read it."""
+    tree = snapshot.repository.scratch.resolve() / f"tree-{snapshot.tree}"
+    done = tree.with_suffix(".done")
     with _locks.setdefault(tree, threading.Lock()):
-        if not tree.exists():
-            tree.parent.mkdir(exist_ok=True)
-            draft = Path(tempfile.mkdtemp(dir=tree.parent))
-            env = {"GIT_INDEX_FILE": f"{draft}.index"}
-            snapshot.repository.git("read-tree", "--no-sparse-checkout", snapshot.tree, env=env)
-            snapshot.repository.git("checkout-index", "--all", f"--prefix={draft}/", env=env)
-            draft.rename(tree)
+        if not done.exists():
+            write_tree(snapshot, tree)
+            done.touch()
     return tree
+
+
+def write_tree(snapshot: Snapshot, tree: Path) -> list[str]:
+    """Write the files into `tree`. Returns the submodules left empty, because the clone lacks their commit."""
+    repository = snapshot.repository
+    tree.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=repository.scratch) as scratch:
+
+        def git(*args: str) -> str:
+            settings = (part for setting in _SETTINGS for part in ("-c", setting))
+            return repository.git(*settings, *args, env={"GIT_INDEX_FILE": f"{scratch}/index"})
+
+        git("read-tree", "--no-sparse-checkout", snapshot.tree)
+        git("checkout-index", "--all", "--force", f"--prefix={tree}/")
+        entries = git("ls-files", "--stage", "-z")
+    empty = []
+    for mode, commit, path in _LINK_OR_SUBMODULE.findall(f"\0{entries}"):
+        if mode == "120000":
+            _keep_inside(tree / path, repository.root, tree)
+        else:
+            empty += _write_submodule(repository, path, commit, tree)
+    return empty
+
+
+def _keep_inside(link: Path, checkout: Path, tree: Path) -> None:
+    """A committed link that spells out the checkout's path would show one side the other's file."""
+    if link.is_symlink() and (target := link.readlink()).is_relative_to(checkout):
+        link.unlink()
+        link.symlink_to(tree / target.relative_to(checkout))
+
+
+def _write_submodule(repository: Repository, path: str, commit: str, tree: Path) -> list[str]:
+    if not (repository.root / path / ".git").exists():
+        return [path]
+    with Repository(repository.root / path) as submodule:
+        if not submodule.resolve(commit):
+            return [path]
+        return [f"{path}/{inner}" for inner in write_tree(Snapshot(submodule, commit, commit), tree / path)]

@@ -1,0 +1,1 @@
+"""Runs the app's own code, at one commit, in child processes."""

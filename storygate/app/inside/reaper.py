@@ -1,0 +1,35 @@
+"""Waits for storygate to close its pipe or die, then kills every process whose environment has the given mark."""
+
+import contextlib
+import os
+import signal
+import sys
+import time
+
+
+def marked(mark: bytes) -> list[int]:
+    if sys.platform == "darwin":
+        with os.popen("ps -axEww -o pid=,command=") as listing:
+            return [int(line.split()[0]) for line in listing if mark.decode() in line]
+    found = []
+    for name in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+        with contextlib.suppress(OSError), open(f"/proc/{name}/environ", "rb") as environment:  # noqa: PTH123
+            if mark in environment.read():
+                found.append(int(name))
+    return found
+
+
+def main() -> None:
+    sys.stdin.buffer.readline()
+    for _ in range(200):  # a process may fork while the list is read
+        if not (found := set(marked(sys.argv[1].encode())) - {os.getpid()}):
+            return
+        for pid in found:
+            # Its group too, for children that were given an empty environment. storygate is in none of these.
+            with contextlib.suppress(OSError):
+                os.killpg(os.getpgid(pid), signal.SIGKILL)
+        time.sleep(0.005)
+
+
+if __name__ == "__main__":
+    main()

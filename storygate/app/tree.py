@@ -1,0 +1,88 @@
+"""Where one side's files are, and how its paths relate to the user's checkout."""
+
+import os
+import re
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+from storygate.changes.git import GitError, Snapshot
+from storygate.redaction import redact_message
+
+INSIDE = Path(__file__).resolve().parent / "inside"
+_MISSING = re.compile(r"No module named|Cannot find (module|package)|: (command )?not found|No such file|ENOENT")
+_PYTHON_FRAMES = re.compile(r'Traceback \(most recent call last\):\n(?:(  File ".*\n)|  .*\n)*')
+_LONGEST_MESSAGE, _LONGEST_LOG = 3000, 1500
+
+
+class Tree:
+    """Each AppCode has its own, since app code may write in it."""
+
+    def __init__(self, snapshot: Snapshot, folder: str, side: str) -> None:
+        self.snapshot, self.side = snapshot, side
+        self.checkout = snapshot.repository.root.resolve()
+        self.home = Path(tempfile.mkdtemp(prefix="app-", dir=snapshot.repository.scratch)).resolve()
+        self.root = self.home / "tree" / (self.checkout.name or "app")
+        self.cwd = self.root / folder
+        self.journal = self.home / "loaded"  # children append each file that they load, and a NUL
+        self.journal.touch()
+        self.empty_submodules: list[str] = []
+
+    def upwards(self, folder: Path) -> list[Path]:
+        """A folder of the tree, then its parents as far as the root."""
+        return [path for path in (folder, *folder.parents) if path.is_relative_to(self.root)]
+
+    def named(self, *names: str) -> list[Path]:
+        """The project's files with one of these names, shallowest first."""
+        paths = [Path(path) for path in self.snapshot.blobs if path.endswith(names)]
+        found = [self.root / path for path in paths if path.name in names and "node_modules" not in path.parts]
+        return sorted(found, key=lambda path: len(path.parts))
+
+    def in_checkout(self, path: Path) -> Path:
+        return self.checkout / path.relative_to(self.root)
+
+    def counterpart(self, path: Path) -> Path | None:
+        """This side's version of a path in the checkout. None for any other path."""
+        if path.is_relative_to(self.checkout) and not path.is_relative_to(self.home):
+            return self.root / path.relative_to(self.checkout)
+        return None
+
+    def is_ignored(self, path: Path) -> bool:
+        """Whether a path in the checkout is kept out of git, and so belongs to neither side."""
+        try:
+            self.snapshot.repository.git("check-ignore", "--quiet", "--", str(path))
+        except GitError:
+            return False
+        return True
+
+    def loaded_files(self) -> set[str]:
+        """A file in a submodule counts as the submodule, which is what git tracks."""
+        files = {Path(os.fsdecode(name)) for name in self.journal.read_bytes().split(b"\0") if name}
+        inside = {file.relative_to(self.root) for file in files if file.is_relative_to(self.root)}
+        return self._tracked & {path.as_posix() for file in inside for path in (file, *file.parents)}
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        return set(self.snapshot.blobs)
+
+    def explain(self, what: str, log: str = "") -> str:
+        """A failure in the user's terms: the side, paths from the repository's root, and the likely fix."""
+        lines = [f"At {self.side}, {self._tidy(what)[:_LONGEST_MESSAGE]}"]
+        if log.strip():
+            lines.append(f"It printed:\n{self._tidy(log).strip()[-_LONGEST_LOG:]}")
+        if _MISSING.search(what + log):
+            lines.append(
+                "App code runs among the files that git tracks, with the packages that are already installed. "
+                "If this needs an install or a build, do that first, or give it as `generate.setup`."
+            )
+            if self.empty_submodules:
+                lines.append(
+                    f"This clone lacks {self.side}'s commit of the submodule {', '.join(self.empty_submodules)}. "
+                    "Fetch submodules with their history."
+                )
+        return "\n".join(lines)
+
+    def _tidy(self, text: str) -> str:
+        for root in (self.root.as_uri(), str(self.root)):
+            text = text.replace(f"{root}/", "").replace(root, ".")
+        return redact_message(_PYTHON_FRAMES.sub(lambda frames: (frames[1] or "").lstrip(), text))
