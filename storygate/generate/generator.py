@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 # A builder that draws at random is rendered this often for each case, to find an edit to a rare branch.
 _RANDOM_RENDERS = 12
+_RENDERS_TO_SEE_RANDOMNESS = 100
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,9 @@ class Generator:
             return await self.app.loaded_files()
         first = await self._render_all(cases, 0)
         self.steady = first == await asyncio.gather(*(self._render(case, 0) for case in cases))
-        self.random = self.steady and first != await self._render_all(cases, 1)
-        for number in range(2, _RANDOM_RENDERS if self.random else 0):
-            await self._render_all(cases, number)
+        for number in range(1, _RANDOM_RENDERS if self.steady else 0):
+            if self.random or number == 1 or number * len(cases) < _RENDERS_TO_SEE_RANDOMNESS:
+                self.random |= first != await self._render_all(cases, number)
         return self._templates.files if self._templates else await self.app.loaded_files()
 
     def seal(self, cases: Sequence[Case], prompt_files: set[str]) -> None:

@@ -102,7 +102,7 @@ class Judge:
             parts += [f"{self._critic} Score each axis on its own, from 1 (worst) to 5 (best):".strip()]
             parts += [f"- {name}: {rubric.strip()}" for name, rubric in rubrics.items()]
         if traps:
-            parts += ["Say whether each fault is present, and quote the evidence as your reason. If unsure, it is:"]
+            parts += ["Look for each of these faults, and quote the evidence as your reason. In doubt, it is found:"]
             parts += [f"- {name}: {trap.description.strip()}" for name, trap in traps.items()]
         shape = [f'"{name}": {{"reason": "one short sentence", "score": <1 to 5>}}' for name in rubrics]
         shape += [f'"{name}": {{"reason": "the evidence", "found": <true or false>}}' for name in traps]

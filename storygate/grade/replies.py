@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 _THOUGHT = re.compile(
-    r"\s*(?:<(think|thinking|reasoning)>|(?=[^{`]))(?:.*?)</(?:think|thinking|reasoning)>", re.S | re.I
+    r"\s*+(?:<(think|thinking|reasoning)>|(?=[^{`]))(?:.*?)</(?:think|thinking|reasoning)>", re.S | re.I
 )
 _OPEN_THOUGHT = re.compile(r"\s*<(think|thinking|reasoning)>", re.I)
 _OBJECT_START = re.compile(r'\{\s*"')

@@ -13,6 +13,7 @@ from storygate.hashing import digest
 from storygate.models.messages import Reply
 
 FILE_NAME = "samples-v1.sqlite"
+_INSERT = "INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS replies (
     request TEXT, number INTEGER, source TEXT, version TEXT, created REAL, reply TEXT, checksum TEXT,
@@ -92,7 +93,7 @@ class Store:
         """The reply that stands: when two runs write one sample at once, both go on with the first."""
         text = json.dumps(asdict(reply))
         row = (request, number, source, reply.version, time.time(), text, digest(request, number, text))
-        self._run("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+        self._run(_INSERT, *row)
         return self.get(request, number) or reply
 
     def drop_request(self, request: str) -> None:
@@ -101,13 +102,20 @@ class Store:
     def drop_other_versions(self, source: str, version: str) -> None:
         self._run("DELETE FROM replies WHERE source = ? AND version != ?", source, version)
 
-    def merge(self, folder: Path) -> None:
+    def merge(self, folder: Path, fresh: bool) -> None:
+        """In a fresh run, a request's samples come from the store that bought them last, and older ones go."""
         if not (files := sorted(folder.rglob(FILE_NAME))):
             raise StorygateError(f"{folder} holds no {FILE_NAME}. Give the folder that the shards' stores are in.")
         for file in files:
-            with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(file)) as other:
-                rows = other.execute("SELECT * FROM replies WHERE created >= ?", (oldest_valid(),))
-                self._db.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(file)) as other, self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                for request, begun in other.execute("SELECT request, min(created) FROM replies GROUP BY request"):
+                    if fresh:
+                        self._db.execute("DELETE FROM replies WHERE request = ? AND created < ?", (request, begun))
+                    newest = "SELECT coalesce(min(created), 0) FROM replies WHERE request = ?"
+                    since = self._db.execute(newest, (request,)).fetchone()[0] if fresh else 0
+                    query = "SELECT * FROM replies WHERE request = ? AND created >= ?"
+                    self._db.executemany(_INSERT, other.execute(query, (request, max(since, oldest_valid()))))
 
     def close(self) -> None:
         self._db.close()

@@ -33,7 +33,7 @@ def _client(comparison: Comparison) -> Client:
         limits = limits.model_copy(update={"max_cost": cost and cost / shares, "max_calls": calls and calls // shares})
     store = Store(None if options.untrusted else store_folder())
     if options.stores:
-        store.merge(options.stores)
+        store.merge(options.stores, options.fresh)
     # The shards of a fresh run have discarded the old samples already, and their new ones must stay.
     return Client(Caller(limits, models_of(comparison)), store, options.fresh and not options.stores)
 

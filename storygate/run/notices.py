@@ -67,6 +67,12 @@ def about_models(client: Client) -> Iterator[Notice]:
 
 
 def about_outputs(result: Result) -> Iterator[Notice]:
+    for axis in result.axes:
+        if axis.status == "ok" and axis.head == 1 and axis.base in (1, None):
+            message = (
+                f"Every output scores 1 on {axis.name}, so it can't fall and protects nothing. Check its settings."
+            )
+            yield Notice(kind="bottomed_out", message=message)
     if failures := result.failures:
         at_head = sum(failure.side == "head" for failure in failures)
         cases = ", ".join(list(dict.fromkeys(failure.case for failure in failures))[:5])

@@ -30,8 +30,8 @@ async def together(work: Iterable[Awaitable[object]]) -> None:
 
     try:
         async with asyncio.TaskGroup() as group:
-            for job in map(asyncio.ensure_future, work):
-                group.create_task(up_to_the_limit(job)).add_done_callback(lambda _, job=job: job.cancel())  # type: ignore[misc]
+            for job in work:
+                group.create_task(up_to_the_limit(job))
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
     if limits:

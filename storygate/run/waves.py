@@ -25,6 +25,7 @@ class Waves:
         self.least, self.most = (samples, samples) if samples else bounds
         self.count = 0  # of waves that made a call
         self.limit: str | None = None  # that acted as the cap
+        self._untried = self.comparison.ruler_edited
         self._first: Targets = [(pool, self.least) for pool in evidence.gated_pools]
 
     async def run(self, deadline: float | None) -> None:
@@ -33,35 +34,45 @@ class Waves:
                 await (self._shard() if self.comparison.options.shard else self._all())
         except (LimitReached, TimeoutError) as limit:
             self.limit = str(limit) or f"limits.timeout ({self.comparison.config.limits.timeout:g} s) was reached"
-            sets = self.evidence.sets
-            lacks_sets = sets.max_drop is not None and not (self.comparison.options.shard or sets.series())
-            if lacks_sets or any(len(pool.scores) < target for pool, target in self._first):
+            if not self._has_minimum():
                 raise StorygateError(
                     f"{self.limit} before every case had its minimum of samples. Raise the limit, or run again: "
                     "finished samples are kept."
                 ) from None
 
+    def _has_minimum(self) -> bool:
+        sets = self.evidence.sets
+        unfinished = self._untried or (sets.max_drop is not None and not sets.series())
+        return all(len(pool.scores) >= target for pool, target in self._first) and not unfinished
+
+    async def _take_stock(self, pools: list[Pool]) -> bool:
+        """Take what is free and plan the first wave. True when that wave adds to earlier evidence."""
+        carried = self.evidence.carried
+        await self.sampler.recall(pools)
+        counted = [len(pool.scores) for pool in pools]
+        await self.sampler.collect(pools, self.most)
+        # Carried scores whose outputs are gone could show nothing, so they too get new samples.
+        unseen = carried and not any(pool.outputs for pool in pools if pool.generator.side == "head")
+        adding = bool(self.comparison.options.rerun or unseen)
+        if not carried:
+            # Shards have added theirs already.
+            adding &= not self.comparison.options.stores
+            counted = [len(pool.scores) for pool in pools]
+        self._first = [(pool, count * adding + self.least) for pool, count in zip(pools, counted, strict=True)]
+        self.most = max([self.most, *(target for _, target in self._first)])
+        return adding
+
     async def _shard(self) -> None:
         share, shares = self.comparison.options.shard or (1, 1)
         mine = [pools[share - 1 :: shares] for pools in self.evidence.pools.values()]
-        self._first = [(pool, self.least) for pools in zip(*mine, strict=True) for pool in pools]
+        await self._take_stock([pool for pools in zip(*mine, strict=True) for pool in pools])
         await self._wave(self.sampler.fill(self._first))
 
     async def _all(self) -> None:
         evidence, sampler = self.evidence, self.sampler
-        pools = evidence.gated_pools
         if self.comparison.options.live:
             await sampler.reach_models(evidence.pools["head"][0])
-        await sampler.recall(pools)
-        counted = [len(pool.scores) for pool in pools]
-        await sampler.collect(pools, self.most)
-        # Carried scores whose outputs are gone could show nothing, so they too get new samples.
-        unseen = evidence.carried and not any(pool.outputs for pool in evidence.pools["head"])
-        adding = bool(self.comparison.options.rerun or unseen)
-        if adding:
-            before = counted if evidence.carried else [len(pool.scores) for pool in pools]
-            self._first = [(pool, count + self.least) for pool, count in zip(pools, before, strict=True)]
-            self.most = max(self.most, *(target for _, target in self._first))
+        adding = await self._take_stock(evidence.gated_pools)
         await self._wave(self._first_wave(adding))
         await self._beside_the_gate()
         while not sampler.client.outdated and (jobs := await self._next()):
@@ -163,6 +174,7 @@ class Waves:
         for text in texts[:FAILURES_IN_A_ROW]:
             try:
                 await self.sampler.grade(comparison.proposed_grader, case, text)
+                self._untried = False
                 return
             except SampleFailed as failure:
                 problem = failure
