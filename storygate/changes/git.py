@@ -34,6 +34,11 @@ class Repository:
         self._scratch = tempfile.TemporaryDirectory(prefix="storygate-", ignore_cleanup_errors=True)
         self.scratch = Path(self._scratch.name).resolve()
 
+    @classmethod
+    def create(cls, path: Path) -> Self:
+        Git(path).init("--initial-branch=main")
+        return cls(path)
+
     def __enter__(self) -> Self:
         return self
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 
 from storygate.changes.git import Repository, Snapshot
-from storygate.cli.shared import config_path, fresh_option, out_option, parse_shard, run_and_tell, suite_folder
+from storygate.cli.shared import config_path, fresh_option, out_option, run_and_tell
 from storygate.errors import StorygateError
 from storygate.report.terminal import say
 from storygate.result import Result
 from storygate.run import gate
-from storygate.run.options import Options
+from storygate.run.options import Options, parse_shard, suite_folder
 
 
 @click.command()

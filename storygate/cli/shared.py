@@ -1,13 +1,11 @@
 """What the commands have in common."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from storygate.changes.git import Repository
-from storygate.errors import StorygateError
 from storygate.report.files import write_reports
 from storygate.report.terminal import print_result, progress
 from storygate.result import Result
@@ -31,19 +29,6 @@ def config_path(repository: Repository, given: Path | None) -> str:
         folders = [folder for folder in (here, *here.parents) if folder.is_relative_to(repository.root)]
         given = next(filter(Path.exists, (folder / DEFAULT_CONFIG for folder in folders)), here / DEFAULT_CONFIG)
     return repository.relative(given)
-
-
-def parse_shard(text: str | None) -> tuple[int, int] | None:
-    if not text:
-        return None
-    if not (found := re.fullmatch(r"(\d{1,4})/(\d{1,4})", text.strip())) or not 1 <= int(found[1]) <= int(found[2]):
-        raise StorygateError(f"The shard is {text!r}. Write it as K/N, from 1/N to N/N.")
-    return int(found[1]), int(found[2])
-
-
-def suite_folder(out: Path, config: str, configs: Sequence[str]) -> Path:
-    """Several suites each get a folder of their own, named after the config's path."""
-    return out if len(configs) == 1 else out / re.sub(r"\.ya?ml$", "", config).replace("/", "-")
 
 
 def run_and_tell(run: Callable[[Callable[[int, int], None]], Result], out: Path | None) -> Result:

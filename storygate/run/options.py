@@ -1,9 +1,11 @@
 """How a run differs from the default."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from storygate.errors import StorygateError
 from storygate.result import Tallies
 
 
@@ -20,3 +22,16 @@ class Options:
     gen_models: tuple[str, ...] = ()
     judge_model: str | None = None
     progress: Callable[[int, int], None] = lambda done, planned: None  # counts of outputs
+
+
+def parse_shard(text: str | None) -> tuple[int, int] | None:
+    if not text:
+        return None
+    if not (found := re.fullmatch(r"(\d{1,4})/(\d{1,4})", text.strip())) or not 1 <= int(found[1]) <= int(found[2]):
+        raise StorygateError(f"The shard is {text!r}. Write it as K/N, from 1/N to N/N.")
+    return int(found[1]), int(found[2])
+
+
+def suite_folder(out: Path, config: str, configs: Sequence[str]) -> Path:
+    """Several suites each get a folder of their own, named after the config's path."""
+    return out if len(configs) == 1 else out / re.sub(r"\.ya?ml$", "", config).replace("/", "-")

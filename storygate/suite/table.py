@@ -16,6 +16,7 @@ from storygate.errors import StorygateError
 Row = tuple[int, list[str]]  # its first line, and its cells up to the last one that is filled
 _SEPARATORS = "\t;,|"
 _LEADING_ROWS = 50
+_MOST_TITLE_ROWS = 20
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]?\d\d?)?", re.ASCII)
 csv.field_size_limit(MAX_FILE_BYTES)
 
@@ -80,13 +81,18 @@ def _has_id(cells: list[str]) -> bool:
 
 
 def _header_index(rows: list[Row]) -> int:
-    """Rows above the header are titles and notes, which fill fewer cells than the table's rows do."""
-    filled = [sum(map(bool, cells)) for _, cells in rows]
-    usual = Counter(reversed(filled)).most_common(1)[0][0] if rows else 0
-    first_full = next((index for index, count in enumerate(filled) if count >= usual and count > (max(filled) > 1)), 0)
-    if usual == 1 and len(rows) > 2 and (first_full == 0 or first_full > 5):
-        first_full = int(rows[1][0] > rows[0][0] + 1 and rows[2][0] == rows[1][0] + 1)  # a title, then a gap
-    return next((index for index, (_, cells) in enumerate(rows[: first_full + 4]) if _has_id(cells)), first_full)
+    """Rows above the header are titles and notes: narrower than the table, or set off from it by a gap."""
+    usual = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0] if rows else 0
+
+    def could_be_header(index: int) -> bool:
+        line, cells = rows[index]
+        touches_next = index + 1 < len(rows) and rows[index + 1][0] == line + 1
+        if touches_next and (len(cells) > 1 or usual == 1) and all(map(str.isidentifier, cells)):
+            return True
+        return len(cells) >= usual and sum(map(bool, cells)) >= max(2, len(cells) - 1)
+
+    first = next(filter(could_be_header, range(min(len(rows), _MOST_TITLE_ROWS))), 0)
+    return next((index for index, (_, cells) in enumerate(rows[: first + 4]) if _has_id(cells)), first)
 
 
 def _value(column: str, cell: str, separator: str) -> Any:
