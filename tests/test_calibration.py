@@ -48,8 +48,10 @@ def test_the_forecast_matches_the_source_of_the_scores():
 
 def test_a_floor_counts_only_when_scores_fall_under_it():
     assert calibrate([axis("safe", [3, 5], max_drop=4, floor=3)], 2, 2, None).false_block == 0
-    shaky = calibrate([axis("safe", [2, 5, 5, 5], max_drop=4, floor=3)], 2, 2, None)
-    assert shaky.false_block > 0.5
+    unsafe = [axis("safe", [2, 5, 5, 5], max_drop=4, floor=3)]
+    shaky = calibrate(unsafe, 2, 2, None)
+    assert shaky.false_block > 0.8
+    assert calibrate(unsafe, 2, 12, None).false_block < 0.5  # more of base shows that it does the same
     assert [warning.kind for warning in shaky.warnings] == ["floor_in_noise"]
 
 

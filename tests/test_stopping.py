@@ -34,7 +34,7 @@ def test_steady_passes_and_large_suites_settle_at_the_minimum():
 
 
 def test_a_limit_of_zero_settles_on_steady_scores():
-    assert assess(steady(5, 5, (4, 4), max_drop=0)).settled
+    assert next_wave([steady(5, 5, max_drop=0)], 12) is None
     assert next_wave([steady(5, 4, max_drop=0)], 12) is None
 
 

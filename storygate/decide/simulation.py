@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from storygate.decide.stopping import Cell, Scores, Series, baseline_target, next_wave
+from storygate.decide.stopping import FEW_FLOOR_CASES, Cell, Scores, Series, baseline_target, next_wave
 
 Draw = Callable[[int], Scores]  # a case's number -> one new output's score on each axis
 Planner = Callable[[Sequence[Series], int], list[tuple[int, int]] | None]
@@ -64,9 +64,26 @@ class SimulatedGate:
             base.fill([count for count, _ in plan])
             head.fill([count for _, count in plan])
             waves += 1
-            plan = self.planner(series, self.most)
-        blocking = [axis.over or _trips(axis, limit.floor) for axis, limit in zip(series, self.limits, strict=True)]
+            plan = self._plan(series, base, head)
+        blocking = [axis.over or bool(cases) for axis, cases in zip(series, self._tripped(series), strict=True)]
         return Trial(blocking, series, sum(base.counts) + sum(head.counts) - stored, waves)
+
+    def _tripped(self, series: Sequence[Series]) -> list[list[int]]:
+        """Each axis's cases that trip its floor, taking it that the second judging agrees."""
+        return [
+            [case for case, cell in enumerate(axis.cells) if min(cell.head) < limit.floor <= min(cell.base)]
+            if limit.floor
+            else []
+            for axis, limit in zip(series, self.limits, strict=True)
+        ]
+
+    def _plan(self, series: Sequence[Series], base: _Side, head: _Side) -> list[tuple[int, int]] | None:
+        if not (tripped := {case for cases in self._tripped(series) for case in cases}):
+            return self.planner(series, self.most)
+        wanted = [self.most if case in tripped else count for case, count in enumerate(base.counts)]
+        if len(tripped) > FEW_FLOOR_CASES or wanted == base.counts:
+            return None
+        return list(zip(wanted, head.counts, strict=True))
 
     def _store(self, base: _Side) -> None:
         axes = [(axis, limit.max_drop, limit.pass_fail) for axis, limit in zip(base.scores, self.limits, strict=True)]
@@ -74,8 +91,3 @@ class SimulatedGate:
         while target > base.counts[0]:
             base.fill([target] * self.cases)
             target = baseline_target(axes, self.most)
-
-
-def _trips(series: Series, floor: float | None) -> bool:
-    """Takes it that the second judging agrees."""
-    return floor is not None and any(min(cell.head) < floor <= min(cell.base) for cell in series.cells)

@@ -14,7 +14,8 @@ Scores = Sequence[float]
 ODDS_TO_BLOCK = 150  # far above the odds to pass: any axis can raise a false alarm, at any wave
 ODDS_TO_PASS = 20
 CLEARANCE = 2 / 3  # standard errors between a settled drop and the limit
-FINEST_LIMIT = 0.1  # a tighter limit is sampled like this one, since no sample tells zero from nearly zero
+FINEST_LIMIT = 0.125  # a tighter limit is sampled like this one, since no sample tells zero from nearly zero
+FEW_FLOOR_CASES = 2  # when no more trip a floor, their base is sampled to the cap, since it may do the same
 # One imagined observation of noise, so that scores which agree by luck are not taken as exact.
 PRIOR_NOISE = 0.5
 PRIOR_PASS_FAIL_NOISE = 2.0
