@@ -52,7 +52,7 @@ class Host:
             _, self._writer = await asyncio.open_connection(sock=requests)
             later.callback(self._writer.transport.abort)
             reader, unused = await asyncio.open_connection(sock=events, limit=MAX_MESSAGE_BYTES)
-            later.callback(unused.transport.abort)
+            later.callback(unused.close)  # held until then, as a writer that is collected closes its socket
             theirs = (their_requests.fileno(), their_events.fileno())
             try:
                 self._process = await asyncio.create_subprocess_exec(
