@@ -94,10 +94,10 @@ def test_words_are_counted_as_a_reader_would(text, words):
 )
 def test_band_edges_are_exact(bands, words, score):
     length = Length("length", Axis(words="minutes * 100", bands=bands))
-    assert length.grade("word " * words, Case("c", {"Minutes": 1.1})).score == score
+    assert length.grade("word " * words, Case("c", {"Minutes": "1.1"})).score == score
 
 
-@pytest.mark.parametrize("minutes", ["5", None, 0])
+@pytest.mark.parametrize("minutes", ["five", None, 0])
 def test_a_target_must_be_a_positive_number(minutes):
     with pytest.raises(StorygateError, match="case `c`"):
         Length("length", Axis(words="minutes * 100")).target(Case("c", {"minutes": minutes}))

@@ -27,6 +27,11 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text)) + math.ceil(han / 1.5 + kana / 2.5)
 
 
+def _number(value: object) -> object:
+    """Exports often quote their numbers, and "5" * 130 is never what a target means."""
+    return float(value) if isinstance(value, str) and re.fullmatch(r"\d{1,9}(\.\d+)?", value) else value
+
+
 class Length:
     def __init__(self, name: str, axis: Axis) -> None:
         self._about = f"axes.{name}.words ({axis.words})"
@@ -39,7 +44,7 @@ class Length:
 
     def target(self, case: Case) -> Fraction:
         try:
-            value = self._expression(case.fields)
+            value = self._expression({name: _number(value) for name, value in case.fields.items()})
             shown = str(value)
         except Exception as error:
             raise StorygateError(f"{self._about}, {explain(error, case)}") from None

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Awaitable
 
 from storygate.decide.failures import could_hide_a_drop, lean_to_head
-from storygate.decide.stopping import baseline_target, next_wave
+from storygate.decide.stopping import FEW_FLOOR_CASES, baseline_target, next_wave
 from storygate.errors import LimitReached, SampleFailed, StorygateError
 from storygate.grade.grader import Grader
 from storygate.result import SIDES
@@ -14,7 +14,6 @@ from storygate.run.pool import Pool
 from storygate.run.sampler import FAILURES_IN_A_ROW, together
 
 Targets = list[tuple[Pool, int]]
-_FEW_FLOOR_CASES = 2
 
 
 class Waves:
@@ -111,7 +110,7 @@ class Waves:
         evidence = self.evidence
         if tripped := {case for name in evidence.gated_axes for case in evidence.floor_cases(name)}:
             # Base may do the same now and then. Before one or two outputs block, it gets every chance to.
-            few = len(tripped) <= _FEW_FLOOR_CASES
+            few = len(tripped) <= FEW_FLOOR_CASES
             return [(base, self.most) for base, _ in evidence.pairs if few and base.case.id in tripped]
         gated = evidence.series(evidence.gated_axes)
         attempts = evidence.attempts("base"), evidence.attempts("head")

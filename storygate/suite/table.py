@@ -18,6 +18,7 @@ _SEPARATORS = "\t;,|"
 _LEADING_ROWS = 50
 _MOST_TITLE_ROWS = 20
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?([eE][+-]?\d\d?)?", re.ASCII)
+_FENCE = re.compile(r"```\w*")  # round a table that was pasted from a chat
 csv.field_size_limit(MAX_FILE_BYTES)
 
 
@@ -53,7 +54,11 @@ def _rows(name: str, text: str, separator: str) -> Iterator[Row]:
             cells = [cell.strip() for cell in raw]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not (line == 1 and cells[0].startswith("sep=")):
+            if (
+                cells
+                and not (line == 1 and cells[0].startswith("sep="))
+                and not _FENCE.fullmatch(separator.join(cells))
+            ):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

@@ -9,7 +9,7 @@ from storygate.errors import StorygateError
 
 def decode(name: str, data: bytes) -> str:
     try:
-        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise StorygateError(
