@@ -124,7 +124,7 @@ class PullRequest:
     def _fork_notice(self) -> Notice:
         message = (
             "A fork's own run gets no model key. A maintainer who has read the change can run this workflow by hand "
-            f"(workflow_dispatch), with pr {self._pull.number} and sha {self.sha}."
+            f"(workflow_dispatch), with pr {self._pull.number} and sha {self.sha}. Only then can it be waived."
         )
         return Notice(kind="fork", message=message)
 
