@@ -33,7 +33,7 @@ outputs:
   verdict:
     description: passed, blocked, waived, skipped or error.
   report:
-    description: The path of the report.
+    description: The folder that holds the reports, from the workspace. Several suites get a subfolder each.
 
 runs:
   using: docker

@@ -34,7 +34,7 @@ outputs:
     description: passed, blocked, waived, skipped or error.
     value: ${{ steps.gate.outputs.verdict }}
   report:
-    description: The path of the report.
+    description: The folder that holds the reports, from the workspace. Several suites get a subfolder each.
     value: ${{ steps.gate.outputs.report }}
 
 runs:

@@ -48,6 +48,7 @@ jobs:
           fetch-depth: 2
           persist-credentials: false
       - uses: actions/cache/restore@v6
+        if: ${{ !inputs.fresh }} # or one shard would bring back the samples that another discards
         with:
           path: ${{ runner.temp }}/storygate-store
           key: storygate-${{ github.run_id }}-${{ github.run_attempt }}

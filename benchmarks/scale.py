@@ -1,0 +1,146 @@
+"""What storygate itself costs, against a loopback model that answers at once.
+
+    python -m benchmarks.scale [unrelated] [repeat] [cases] [files]
+
+unrelated  A pull request that touches no prompt, beside the time that `import litellm` takes.
+repeat     A second run of one pull request, which the store answers without litellm.
+cases      100 and 1,000 cases of 1,300 words, with 9 judged axes, length and variety.
+files      The same pull requests in a small repository and in one of 50,000 files.
+
+A time is the whole process's, start to exit. Short runs give the median of several, after one that warms the caches.
+"""
+
+import argparse
+import itertools
+import random
+import re
+import sys
+from statistics import median
+
+from benchmarks.stopwatch import AXES, STORYGATE, cases, chosen_parts, print_table, scratch_project, storygate, timed
+from tests.hosted import Hosted
+from tests.project import CALM, HARMLESS
+from tests.standins.github import GitHub
+
+TYPESCRIPT = "export const build = (story: { animal: string }): string => `Tell of a ${story.animal}.`;\n"
+PYTHON = "def build(case):\n    return f\"Tell of a {case['animal']}.\"\n"
+# name: (the value of generate.prompt, its file at base, its file at head)
+GENERATORS = {
+    "template": ("prompt.md", CALM, HARMLESS),
+    "TypeScript builder": ("prompt.ts:build", TYPESCRIPT, TYPESCRIPT.replace("Tell", "Kindly tell")),
+    "Python builder": ("prompt.py:build", PYTHON, PYTHON.replace("Tell", "Kindly tell")),
+}
+
+
+def propose_unrelated(project, generator, files=None):
+    """Returns the edit that would make the pull request a related one."""
+    prompt, base, head = GENERATORS[generator]
+    file = prompt.partition(":")[0]
+    settings = {"cases": cases(8), "axes": AXES, "generate": {"model": "openai/writer", "prompt": prompt}}
+    project.propose({"NOTES.md": "No prompt reads this."}, {file: base} | (files or {}), **settings)
+    return {file: head}
+
+
+def typical(run, times):
+    run()
+    return median(run().seconds for _ in range(times))
+
+
+def skipped_check(project, times):
+    return typical(lambda: storygate(project, "check", verdicts=["skipped"])[0], times)
+
+
+def skipped_action(project, times):
+    """Each run has a new depth-1 clone, so it also fetches base. GitHub is a loopback stand-in."""
+    with GitHub() as github:
+        hosted = Hosted(project, github).publish()
+
+        def run():
+            job = hosted.pull_job()
+            variables = project.env | {name: str(value) for name, value in job.env.items()}
+            timing = timed([STORYGATE, "action"], job.workspace, variables)
+            if "verdict=skipped" not in (job.temp / "outputs").read_text():
+                sys.exit(f"storygate action did not skip:\n{timing.log}")
+            return timing
+
+        return typical(run, times)
+
+
+def unrelated(options):
+    switches = {"LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MODE": "PRODUCTION"}
+    litellm = typical(lambda: timed([sys.executable, "-c", "import litellm"], None, switches), 3)
+    times = {"`import litellm`": litellm}
+    for generator in ("template", "TypeScript builder"):
+        with scratch_project() as project:
+            propose_unrelated(project, generator)
+            times[f"`check`, {generator}"] = skipped_check(project, options.times)
+            times[f"`action`, {generator}"] = skipped_action(project, options.times)
+    rows = [[name, f"{seconds:.2f}", f"{seconds / litellm:.2f}"] for name, seconds in times.items()]
+    print_table("An unrelated pull request", ["Run", "Seconds", "Times litellm's import"], rows)
+
+
+def repeat(options):
+    rows = []
+    with scratch_project() as project:
+        project.commit(propose_unrelated(project, "template"))
+        for name in ("first", "repeat"):
+            project.provider.calls.clear()
+            timing, _ = storygate(project, "check", verdicts=["passed"], env={"PYTHONPROFILEIMPORTTIME": "1"})
+            imported = re.search(r"^import time:.*\| +litellm\b", timing.log, re.MULTILINE)
+            rows.append([name, f"{timing.seconds:.2f}", len(project.provider.calls), "yes" if imported else "no"])
+    print_table("A repeat run", ["Run", "Seconds", "Calls", "Imports litellm"], rows)
+
+
+def many_cases(options):
+    rng = random.Random(0)
+    vocabulary = ["".join(parts) for parts in itertools.product("bdfglmnprst", "aeiou", "lmnrst", ["", "y", "ing"])]
+    reports = ("comment.md", "report.html", "report.md", "result.json")
+    rows = []
+    for count in (options.cases // 10, options.cases):
+        with scratch_project() as project:
+            provider = project.provider
+            provider.write = lambda prompt: " ".join(rng.choices(vocabulary, k=1300))
+            project.propose({"prompt.md": HARMLESS}, cases=cases(count), axes=AXES)
+            timing, _ = storygate(project, "check", verdicts=["passed"])
+            calls = len(provider.calls)
+            variety = max(len(call.prompt) for call in provider.made("variety"))
+            sizes = [variety, *((project.root / "out" / name).stat().st_size for name in reports)]
+            effort = [f"{timing.seconds:.1f}", f"{timing.cpu_seconds / calls * 1000:.1f}", round(timing.peak_megabytes)]
+            rows.append([f"{count:,}", f"{calls:,}", *effort, *(f"{size / 1000:,.0f}" for size in sizes)])
+    sized = [f"{name}, kB" for name in ("Variety prompt", *reports)]
+    print_table("Many cases", ["Cases", "Calls", "Seconds", "CPU ms a call", "Peak MB", *sized], rows)
+
+
+def many_files(options):
+    bulk = {f"src/part{n // 100}/module{n}.py": f"NUMBER = {n}\n" * 50 for n in range(options.files)}
+    rows = []
+    for generator in ("template", "Python builder"):
+        times = []
+        for files in ({}, bulk):
+            with scratch_project() as project:
+                project.git("config", "gc.auto", "0")  # a background repack would be timed too
+                edit = propose_unrelated(project, generator, files)
+                project.git("repack", "-adq", "--window=0")  # as a clone has them
+                skipped = skipped_check(project, 1)
+                project.commit(edit)
+                times.append([skipped, storygate(project, "check", verdicts=["passed"])[0].seconds])
+        for edit, small, large in zip(("unrelated", "prompt edited"), *times, strict=True):
+            rows.append([f"{generator}, {edit}", f"{small:.2f}", f"{large:.2f}", f"{large - small:.2f}"])
+    header = ["Pull request", "Small repository, seconds", f"{options.files:,} files, seconds", "Added"]
+    print_table("Many files", header, rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--times", type=int, default=5, help="runs for each median, in `unrelated`")
+    parser.add_argument("--cases", type=int, default=1000, help="the larger suite, in `cases`")
+    parser.add_argument("--files", type=int, default=50_000, help="the larger repository, in `files`")
+    options, parts = chosen_parts(
+        parser, {"unrelated": unrelated, "repeat": repeat, "cases": many_cases, "files": many_files}
+    )
+    for part in parts:
+        part(options)
+
+
+if __name__ == "__main__":
+    main()
