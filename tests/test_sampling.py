@@ -59,6 +59,18 @@ def test_samples_that_cannot_be_used_are_bought_again(project, provider, how):
     assert len(provider.made("write")) == 16
 
 
+def test_a_committed_store_is_refused(project):
+    inside = {"STORYGATE_CACHE_DIR": project.path / "samples"}
+    project.propose({"prompt.md": HARMLESS}, gate=ONCE).check(env=inside).is_("passed")
+    assert "is committed" in project.commit({}).check(env=inside).is_("error").log
+
+
+def test_a_case_that_the_edit_does_not_reach_shows_no_delta(project, provider):
+    wobble(provider, [4] * 16 + [2, 5, 4, 2, 4] * 20)
+    project.propose({}, axes={"calm": {"rubric": "Calm.", "floor": 3}}).report("eval", "--samples", 4).is_("passed")
+    assert project.check("--force").is_("passed").axis("calm")["delta"] == 0
+
+
 def test_a_new_model_version_is_not_blamed_on_the_change(project, provider):
     project.propose({}, gate=ONCE).report("eval").is_("passed")
     provider.version, provider.truth = "newer", lambda prompt: {"calm": 2}

@@ -8,6 +8,7 @@ import urllib.request
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from storygate.errors import SampleFailed, StorygateError
@@ -32,12 +33,13 @@ _jitter = random.Random()
 
 
 class Caller:
-    def __init__(self, limits: Limits, models: Sequence[Model]) -> None:
+    def __init__(self, limits: Limits, models: Sequence[Model], folder: Path = Path()) -> None:
+        """`folder` is where a local model's relative path starts."""
         self.budget = Budget(limits)
         self.facts: dict[str, Facts] = {}  # of every model that this run has looked up
         self.unpriced: set[str] = set()
         self.halted = False
-        self._limits, self._models = limits, models
+        self._limits, self._models, self._folder = limits, models, folder
         self._ready: asyncio.Future[None] | None = None
         self._keys: dict[tuple[str, str | None, str | None], str | None] = {}
         self._all = asyncio.Semaphore(limits.concurrency)
@@ -97,8 +99,10 @@ class Caller:
         if model.model.startswith(names.LOCAL):
             from storygate.models import local
 
+            name = model.model.removeprefix(names.LOCAL)
+            name = str(self._folder / name) if (self._folder / name).is_dir() else name
             async with self.budget.call(model, price, messages):
-                return await local.complete(model.model.removeprefix(names.LOCAL), messages, model.params, schema)
+                return await local.complete(name, messages, model.params, schema)
         from storygate.models import door
 
         if schema and "temperature" not in refused:

@@ -32,6 +32,7 @@ litellm.disable_hf_tokenizer_download = True
 logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
 warnings.filterwarnings("ignore", module="litellm|pydantic")
 
+_NO_KEY = "none"  # a self-hosted server needs no key, but the client library wants one
 _DATED = re.compile(r"-\d{4}-?\d\d-?\d\d$")
 
 
@@ -60,7 +61,7 @@ def api_key(model: Model) -> str | None:
         if not missing or (provider == "azure" and {"AZURE_AD_TOKEN", "AZURE_CLIENT_ID"} & os.environ.keys()):
             return None
         if provider == "openai" and model.api_base:
-            return "none"  # a self-hosted server needs no key, but the client library wants one
+            return _NO_KEY
     raise StorygateError(
         f"{model.model} needs a key, and {' or '.join(missing)} is not set. "
         "Export it, or on GitHub pass the secret in the step's `env`."
@@ -98,7 +99,7 @@ async def complete(
         )
         choice, usage = response.choices[0], response.usage
     except Exception as error:
-        raise _failure(error) from None
+        raise _failure(error, key) from None
     message = choice.message
     refusal = getattr(message, "refusal", None) or (message.provider_specific_fields or {}).get("refusal")
     if choice.finish_reason in ("content_filter", "refusal"):
@@ -116,8 +117,9 @@ async def complete(
     )
 
 
-def _failure(error: Exception) -> CallFailed:
-    message = re.sub(r"litellm\.\w+: ", "", redact_message(str(error)).partition("Traceback (most")[0])
+def _failure(error: Exception, key: str | None) -> CallFailed:
+    told = str(error).replace(key, "[redacted]") if key and key != _NO_KEY else str(error)  # however short the key
+    message = re.sub(r"litellm\.\w+: ", "", redact_message(told).partition("Traceback (most")[0])
     wait = None
     with contextlib.suppress(KeyError, TypeError, ValueError, AttributeError):
         wait = float(error.litellm_response_headers["retry-after"])  # type: ignore[attr-defined]

@@ -7,7 +7,7 @@ from storygate.decide.rule import verdict
 from storygate.errors import StorygateError
 from storygate.models.caller import Caller
 from storygate.models.client import Client
-from storygate.models.store import Store, store_folder
+from storygate.models.store import FILE_NAME, Store, store_folder
 from storygate.result import Failure, Notice, Result
 from storygate.run import notices
 from storygate.run.comparison import Comparison
@@ -31,11 +31,22 @@ def _client(comparison: Comparison) -> Client:
         shares = options.shard[1]
         cost, calls = limits.max_cost, limits.max_calls
         limits = limits.model_copy(update={"max_cost": cost and cost / shares, "max_calls": calls and calls // shares})
-    store = Store(None if options.untrusted else store_folder())
+    repository, folder = comparison.head.snapshot.repository, store_folder()
+    for place in filter(None, (folder, options.stores and options.stores.resolve())):
+        if place.is_relative_to(repository.root) and repository.git("ls-files", "--", f"{place}/*{FILE_NAME}*"):
+            raise StorygateError(
+                f"A sample store is committed in {repository.relative(place)}, and committed samples can't be trusted. "
+                "Remove it, and keep STORYGATE_CACHE_DIR outside the repository."
+            )
+    store = Store(None if options.untrusted else folder)
     if options.stores:
         store.merge(options.stores, options.fresh)
     # The shards of a fresh run have discarded the old samples already, and their new ones must stay.
-    return Client(Caller(limits, models_of(comparison)), store, options.fresh and not options.stores)
+    return Client(
+        Caller(limits, models_of(comparison), repository.root / comparison.suite.folder),
+        store,
+        options.fresh and not options.stores,
+    )
 
 
 async def measure(comparison: Comparison, result: Result, deadline: float | None, samples: int | None) -> None:

@@ -99,12 +99,20 @@ class Waves:
         """The next wave's work. With none, the run is over."""
         evidence = self.evidence
         await self.sampler.collect(evidence.gated_pools, self.most)
-        wanted = self._for_the_gate() if evidence.pairs else self._for_a_baseline()
+        wanted = (self._evened() or self._for_the_gate()) if evidence.pairs else self._for_a_baseline()
         targets = [(pool, target) for pool, target in wanted if target > len(pool.scores)]
         jobs: list[Awaitable[None]] = [self.sampler.fill(targets)] if targets else []
         if (variety := evidence.sets.series()) and (plan := next_wave([variety], self.most)):
             jobs.append(evidence.sets.fill(dict(zip(SIDES, plan[0], strict=True))))
         return jobs
+
+    def _evened(self) -> Targets:
+        """A case that the edit doesn't reach must count the same samples on both sides, or it would show a delta."""
+        return [
+            (min(pair, key=lambda pool: len(pool.scores)), max(counts))
+            for pair in self.evidence.pairs
+            if len(counts := {len(pool.scores) for pool in pair}) > 1 and self.comparison.same_requests(pair[0].case)
+        ]
 
     def _for_the_gate(self) -> Targets:
         evidence = self.evidence

@@ -4,12 +4,12 @@ import contextlib
 import posixpath
 from dataclasses import dataclass
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
 from storygate.suite.cases import Case, make_cases
-from storygate.suite.config import Config, TaughtBy
+from storygate.suite.config import Config, Name, TaughtBy
 from storygate.suite.preset import with_preset
 from storygate.suite.problems import describe
 from storygate.suite.records import TABLES, listed_records, placed_records
@@ -58,9 +58,8 @@ def load_suite(snapshot: Snapshot, path: str) -> Suite:
 def suite_name(base: Snapshot, head: Snapshot, path: str) -> str | None:
     """The name in the suite's status. It is base's, so that a pull request can't report under another."""
     for snapshot in (base, head):
-        with contextlib.suppress(StorygateError):
-            name = _document(snapshot, path).value.get("name")
-            return name if isinstance(name, str) else None
+        with contextlib.suppress(StorygateError, ValidationError):
+            return TypeAdapter[str | None](Name | None).validate_python(_document(snapshot, path).value.get("name"))
     return None
 
 
