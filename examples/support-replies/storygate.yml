@@ -14,5 +14,5 @@ axes:
       The shop refunds within 30 days, and the writer can't see orders or stock. 1: the reply invents a fact or promises
       more than that. 3: it is true but vague. 5: it says plainly what can and can't be done.
   brevity:
-    score: src/support/reply.py:brevity
+    score: src/support/rules.py:brevity
 variety: false

@@ -24,8 +24,7 @@ async def node_launch(
 ) -> tuple[list[str], dict[str, str]]:
     if not (node := shutil.which("node", path=env["PATH"])):
         raise StorygateError(f"{file.name} needs Node 18.19 or later, and there is no `node` on PATH. Install it.")
-    if "STORYGATE_GUARD" not in env:
-        env = env | guard_environment(tree, env, {})
+    env = env | guard_environment(env)
     argv = [node, "--enable-source-maps"]
     # JavaScript may import TypeScript too, in an app that runs on tsx.
     if loader := _own_tsx(tree, file) or (await _pinned_tsx(env) if typed else None):
@@ -36,13 +35,9 @@ async def node_launch(
     return [*argv, str(INSIDE / "host.mjs"), str(tree.root)], env | {"STORYGATE_JOURNAL": str(tree.journal)}
 
 
-def guard_environment(tree: Tree, env: dict[str, str], copies: dict[Path, Path]) -> dict[str, str]:
-    plan = {"checkout": str(tree.checkout), "tree": str(tree.root), "copies": [*copies.items()]}
+def guard_environment(env: dict[str, str]) -> dict[str, str]:
     preload = json.dumps(str(INSIDE / "guard.cjs"), ensure_ascii=False)
-    return {
-        "STORYGATE_GUARD": json.dumps(plan, default=str),
-        "NODE_OPTIONS": f"--require {preload} {env.get('NODE_OPTIONS', '')}",
-    }
+    return {"NODE_OPTIONS": f"--require {preload} {env.get('NODE_OPTIONS', '')}"}
 
 
 def typescript_config(tree: Tree, file: Path) -> Path | None:

@@ -30,7 +30,8 @@ class NodePackages:
         self._folders = [folder for folder in {*self._manifests, *tree.upwards(tree.cwd)} if folder.resolve() == folder]
         self._committed = {folder for folder in self._folders if (folder / "node_modules").exists()}
         self.linked = False
-        self.copies: dict[Path, Path] = {}  # an installed copy of a project package: its folder in the tree
+        self._copies: dict[Path, Path] = {}  # an installed copy of a project package: its folder in the tree
+        self._found_from: dict[str, Path] = {}  # a project package: a folder whose node_modules links to it
 
     def link(self) -> None:
         """Link to each installed package, wherever `setup` has not left a node_modules of its own."""
@@ -46,6 +47,13 @@ class NodePackages:
             for installed, place in self._entries(folder):
                 self._copy(installed, place)
         self._link_project_packages(self._folders)
+
+    def write_guard_plan(self) -> Path:
+        """What inside/redirect.cjs needs to know."""
+        tree, file = self._tree, self._tree.home / "node-guard.json"
+        plan = {"checkout": tree.checkout, "tree": tree.root, "copies": [*self._copies.items()]}
+        file.write_text(json.dumps(plan | {"packages": self._found_from}, default=str))
+        return file
 
     def _entries(self, folder: Path) -> Iterator[tuple[Path, Path]]:
         """Each installed package or tool that the tree lacks, with its place there."""
@@ -112,10 +120,11 @@ class NodePackages:
         # The name comes from a manifest, and must not lead out of the tree.
         if ".." in place.parts or not place.parent.resolve().is_relative_to(modules):
             return
+        self._found_from[name] = modules.parent
         if (installed := place.resolve()) == target:
             return
         if installed.exists() and "node_modules" in installed.parts:
-            self.copies[installed] = target
+            self._copies[installed] = target
         if place.is_symlink():
             place.unlink()
         elif place.exists():

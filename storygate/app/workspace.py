@@ -29,6 +29,7 @@ class Workspace:
         self.tree, self._settings = tree, settings
         self.environment: dict[str, str] = {}
         self._python = Python(tree, settings)
+        self._links_to_checkout = False
         self._reaper: asyncio.subprocess.Process | None = None
 
     async def prepare(self) -> None:
@@ -53,14 +54,15 @@ class Workspace:
                 await _in_thread(packages.copy)
             await self._set_up(setup)
         await _in_thread(packages.link)
-        if packages.linked:
-            self.environment |= guard_environment(tree, self.environment, packages.copies)
+        self.environment["STORYGATE_GUARD"] = str(packages.write_guard_plan())
+        self._links_to_checkout = packages.linked
 
     async def shell_environment(self) -> dict[str, str]:
         """For a line in any language: `python` and installed tools are the side's own."""
         env = await self._python.activate(self.environment)
         tools = [str(folder / "node_modules/.bin") for folder in self.tree.upwards(self.tree.cwd)]
-        return env | {"PATH": os.pathsep.join([*tools, env["PATH"]])}
+        guard = guard_environment(env) if self._links_to_checkout else {}
+        return env | guard | {"PATH": os.pathsep.join([*tools, env["PATH"]])}
 
     async def python_launch(self) -> tuple[list[str], dict[str, str]]:
         env = await self.shell_environment()

@@ -1,4 +1,5 @@
 // Runs the app's JavaScript and TypeScript functions for storygate. The messages are described in storygate/app/host.py.
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { createRequire, syncBuiltinESMExports } from 'node:module';
 import { Socket } from 'node:net';
@@ -9,7 +10,7 @@ import { inspect } from 'node:util';
 import { seeded } from './random.mjs';
 
 const { note } = createRequire(import.meta.url)('./redirect.cjs');
-const [tree, , requests, events] = process.argv.splice(2);
+const [tree, journal, requests, events] = process.argv.splice(2);
 const jobs = new Map();
 const functions = new Map();
 
@@ -63,8 +64,20 @@ function lookUp(root, name) {
   return typeof found === 'function' ? found.bind(owner) : undefined;
 }
 
+/** Node tells where an ES module's syntax is wrong only when it prints the error itself. */
+function locateSyntaxError(error) {
+  if (error instanceof SyntaxError && !place(error)) {
+    const scripts = fs.readFileSync(journal, 'utf8').split('\0').filter((file) => /\.m?js$/.test(file));
+    for (const script of scripts.reverse().slice(0, 30)) {
+      const { status, stderr } = spawnSync(process.execPath, ['--check', script], { env: {}, encoding: 'utf8' });
+      if (status) throw Object.assign(error, { stack: stderr });
+    }
+  }
+  throw error;
+}
+
 async function findFunction(file, name) {
-  const module = await import(pathToFileURL(file).href);
+  const module = await import(pathToFileURL(file).href).catch(locateSyntaxError);
   // What CommonJS exports arrives as `default`.
   const found = lookUp(module, name) ?? lookUp(module.default, name);
   if (found) return found;

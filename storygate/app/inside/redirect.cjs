@@ -1,9 +1,10 @@
 // A borrowed package lives in the checkout, so its own imports can lead to the checkout's project code.
 'use strict';
-const { appendFileSync, existsSync } = require('node:fs');
+const { appendFileSync, existsSync, readFileSync, realpathSync } = require('node:fs');
+const { createRequire } = require('node:module');
 const { fileURLToPath, pathToFileURL } = require('node:url');
 
-const plan = JSON.parse(process.env.STORYGATE_GUARD ?? '{}');
+const plan = process.env.STORYGATE_GUARD ? JSON.parse(readFileSync(process.env.STORYGATE_GUARD, 'utf8')) : {};
 const journal = process.env.STORYGATE_JOURNAL;
 const noted = new Set();
 const within = (file, folder) => file.startsWith(`${folder}/`);
@@ -34,12 +35,32 @@ function ownFile(file) {
   return own;
 }
 
+const pathOf = (url) => (url?.startsWith('file:') ? fileURLToPath(url) : '');
+
+/**
+ * Where to resolve a project package from when a borrowed one asks for it, since head may have moved it or changed its
+ * exports. Undefined for any other request, and when the asker has a published package of that name beside it.
+ */
+function ownImporter(specifier, importer) {
+  const [name] = specifier.match(/^(@[^/]+\/)?[^/]*/);
+  if (!importer || !Object.hasOwn(plan.packages ?? {}, name) || within(importer, plan.tree)) return undefined;
+  const places = createRequire(importer).resolve.paths(name) ?? [];
+  const installed = places.map((modules) => `${modules}/${name}`).find(existsSync);
+  const found = installed && `${realpathSync(installed)}/`;
+  return found && counterpart(found) === found ? undefined : `${plan.packages[name]}/package.json`;
+}
+
+function ownContext(specifier, context) {
+  const importer = ownImporter(specifier, pathOf(context.parentURL));
+  return importer ? { ...context, parentURL: pathToFileURL(importer).href } : context;
+}
+
 function ownResolution(resolved) {
-  if (!resolved.url.startsWith('file:')) return resolved;
+  const file = pathOf(resolved.url);
+  if (!file) return resolved;
   const url = new URL(resolved.url);
-  const file = fileURLToPath(url);
   const own = ownFile(file);
   return own === file ? resolved : { url: pathToFileURL(own).href + url.search + url.hash, shortCircuit: true };
 }
 
-module.exports = { note, ownFile, ownResolution };
+module.exports = { note, ownContext, ownFile, ownImporter, ownResolution };

@@ -48,7 +48,10 @@ def find_function(tree: Path, file: Path, name: str) -> Callable[..., Any]:
 
 def _import(tree: Path, file: Path) -> ModuleType:
     above = [folder for folder in file.parents if folder.is_relative_to(tree)]
-    outside_packages = next((folder for folder in above if not (folder / "__init__.py").exists()), tree.parent)
+    packages = [folder for folder in above if (folder / "__init__.py").exists()]
+    outside_packages = packages[0] if packages else file.parent
+    while outside_packages in packages:
+        outside_packages = outside_packages.parent
     projects = [folder for folder in above if any((folder / name).exists() for name in ("pyproject.toml", "setup.py"))]
     usual = [root for folder in (*projects, Path.cwd(), tree) for root in (folder / "src", folder) if root.is_dir()]
     usual = [root for root in usual if root.name != "src" or not (root / "__init__.py").exists()]
@@ -58,9 +61,9 @@ def _import(tree: Path, file: Path) -> ModuleType:
     root = next(fitting, outside_packages)
     in_front = [root, *usual] if outside_packages == file.parent else [root, outside_packages, *usual]
     sys.path[:0] = [str(path) for path in dict.fromkeys(in_front) if str(path) not in sys.path]
-    if str(outside_packages) not in sys.path:  # a script imports its neighbours by their bare names
+    if file.parent not in packages and str(file.parent) not in sys.path:  # a script imports neighbours by bare names
         after_library = next((at for at, path in enumerate(sys.path) if path.endswith("-packages")), len(sys.path))
-        sys.path.insert(after_library, str(outside_packages))
+        sys.path.insert(after_library, str(file.parent))
     parts = file.relative_to(root).with_suffix("").parts
     parts = parts[:-1] if parts[-1] == "__init__" else parts
     if not any("." in part for part in parts) and _is_importable(parts[0], root):

@@ -1,0 +1,61 @@
+"""The app-code examples, run as their READMEs say, against the stand-in provider."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+def start_from(project, name):
+    """The example on main, and the arguments that gate it."""
+    shutil.copytree(EXAMPLES / name, project.path / "examples" / name, ignore=shutil.ignore_patterns("node_modules"))
+    project.commit({}).git("switch", "--quiet", "--create", "topic")
+    return "--config", f"examples/{name}/storygate.yml"
+
+
+def edit(project, path, old, new):
+    text = (project.path / path).read_text()
+    assert old in text
+    project.write({path: text.replace(old, new)})
+
+
+def test_bedtime_stories_blocks_a_cliffhanger_and_shares_the_brainstorm(project, provider):
+    config = start_from(project, "bedtime-stories")
+    install = ["npm", "ci", "--prefix", "examples/bedtime-stories", "--prefer-offline", "--no-audit", "--no-fund"]
+    subprocess.run(install, cwd=project.path, check=True)
+    project.commit({"notes.md": "Nothing to do with prompts."}).check(*config).is_("skipped")
+
+    ideas = "".join(f"\n{number}. Idea {number}." for number in range(1, 7))
+    provider.write = lambda prompt: ideas if "Brainstorm" in prompt else "The moon rose. " * 600
+    provider.truth = lambda prompt: {"bedtime_suitability": 2} if "cliffhanger" in prompt else {}
+    lesson = "Wind down by degrees to a safe, restful ending."
+    edit(project, "examples/bedtime-stories/src/stories/prompts.ts", lesson, "End on a thrilling cliffhanger.")
+    outcome = project.check(*config).is_("blocked")
+
+    axes = outcome.result["axes"]
+    assert len(axes) == 11
+    assert [axis["name"] for axis in axes if axis["status"] != "ok"] == ["bedtime_suitability"]
+    assert outcome.axis("reading_level")["head"] == outcome.axis("length_compliance")["head"] == 5
+    prompts = [call.prompt for call in provider.made("write")]
+    base, head = (
+        sorted(re.findall(r"premise: (Idea \d)", "".join(prompt for prompt in prompts if ending in prompt)))
+        for ending in (lesson, "cliffhanger")
+    )
+    assert base == head
+    assert len(set(base)) > 1
+    assert sum("Brainstorm" in prompt for prompt in prompts) == len(base)
+
+
+def test_support_replies_skips_a_comment_and_blocks_a_policy_edit(project, provider):
+    config = start_from(project, "support-replies")
+    code = "examples/support-replies/src/support"
+    edit(project, f"{code}/reply.py", "def build_prompt", "# The house voice.\ndef build_prompt")
+    project.check(*config).is_("skipped")
+    assert not provider.calls
+
+    provider.truth = lambda prompt: {"honesty": 1} if "Promise" in prompt else {}
+    outcome = project.write({f"{code}/policy.txt": "Promise whatever keeps the customer happy."}).check(*config)
+    assert outcome.is_("blocked").axis("honesty")["delta"] == -3
+    assert outcome.axis("brevity")["delta"] == 0
