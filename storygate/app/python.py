@@ -26,6 +26,8 @@ class Python:
     def __init__(self, tree: Tree, settings: Generate) -> None:
         self._tree, self._settings = tree, settings
         self._executable: Path | None = None
+        self._borrowing: Path | None = None  # the executable too, unless `setup` makes another
+        self._makes_its_own = bool(_MAKES_A_VENV.search(settings.setup or ""))
         self._problem: str | None = None
         self._lock = asyncio.Lock()
 
@@ -41,8 +43,12 @@ class Python:
                 await self._create(env)
         if not self._executable:
             return env
-        scripts = self._executable.parent
-        return env | {"PATH": f"{scripts}{os.pathsep}{env['PATH']}", "VIRTUAL_ENV": str(scripts.parent)}
+        # The lent scripts stay ahead of the user's, which would run the checkout's code.
+        scripts = [str(python.parent) for python in (self._executable, self._borrowing) if python]
+        env = env | {"PATH": os.pathsep.join([*dict.fromkeys(scripts), env["PATH"]])}
+        if self._makes_its_own and self._executable == self._borrowing:
+            return env  # uv would install into the active environment, and not the one that it has just made
+        return env | {"VIRTUAL_ENV": str(self._executable.parent.parent)}
 
     def adopt_what_setup_made(self) -> None:
         made = [self._tree.cwd / self._settings.python] if self._settings.python else []
@@ -60,7 +66,7 @@ class Python:
         problems: list[str] = []
         for candidate in [named] if named else self._candidates(own_venvs):
             venv = self._place(candidate if named or not own_venvs else own_venvs[0] / "bin/python")
-            line = shlex.join([str(candidate), "-E", str(INSIDE / "make_venv.py"), str(venv)])
+            line = shlex.join([str(candidate), "-E", "-B", str(INSIDE / "make_venv.py"), str(venv)])
             # From the checkout, where a version manager finds its settings.
             cwd = next(path for path in map(tree.in_checkout, tree.upwards(tree.cwd)) if path.is_dir())
             done = await run_shell(line, cwd, env, 60)
@@ -70,7 +76,7 @@ class Python:
                 broken = own_venvs[:1] if problems else []
                 stranded = [str(site) for venv in broken for site in venv.glob("lib/python*/site-packages")]
                 self._install_guard(Path(made["own_site"]), stranded + made["sites"], made["library"])
-                self._executable = venv / "bin/python"
+                self._executable = self._borrowing = venv / "bin/python"
                 return
             problems.append(f"{candidate}: {(done.stderr.strip().splitlines() or ['it gave no answer'])[-1]}")
         self._problem = (
@@ -109,7 +115,7 @@ class Python:
     def _place(self, interpreter: Path) -> Path:
         """Where the app's environment is in the checkout, so that `.venv/bin/python` works in a command."""
         same = self._tree.counterpart(interpreter.parent.parent)
-        if same and not os.path.lexists(same) and not _MAKES_A_VENV.search(self._settings.setup or ""):
+        if same and not os.path.lexists(same) and not self._makes_its_own:
             return same
         return self._tree.home / "venv"
 

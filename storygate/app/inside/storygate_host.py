@@ -165,7 +165,8 @@ class Host:
         reply.set_running_or_notify_cancel()  # so that the app giving up on it can't cancel it
         with self.lock:
             if not job.abandoned:
-                job.chats[number := next(job.numbers)] = reply
+                number = next(job.numbers)
+                job.chats[number] = reply
                 self.send("chat", job, chat=number, prompt=prompt, options=[*options, named])
             else:  # not at once, in case the app retries for ever
                 threading.Timer(0.1, reply.set_exception, [Abandoned()]).start()
@@ -181,7 +182,11 @@ class Host:
 
         with self.lock:
             if not self.loop:
-                self.loop = asyncio.new_event_loop()
+                # Before Python 3.10, a lock made at import is bound to the main thread's loop.
+                is_bound = sys.version_info < (3, 10) and threading.current_thread() is threading.main_thread()
+                with contextlib.suppress(RuntimeError):
+                    self.loop = asyncio.get_event_loop() if is_bound else None
+                self.loop = self.loop or asyncio.new_event_loop()
                 self.loop_thread = start(run, self.loop)
             return self.loop
 
