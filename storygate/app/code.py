@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 from pydantic import JsonValue
 
 from storygate.app.host import Chat, Host
+from storygate.app.memory import IN_MEMORY, room_in_memory
 from storygate.app.node import node_launch, typescript_config
 from storygate.app.tree import Tree
 from storygate.app.workspace import SHELL_SECONDS, Workspace, how_it_ended
@@ -104,7 +105,10 @@ class AppCode:
 
     async def _ready(self) -> Workspace:
         async def prepare() -> Workspace:
-            self._workspace = Workspace(Tree(self._snapshot, self._folder, self._side), self._settings)
+            # What `setup` adds can't be known ahead, so its tree stays on disk.
+            in_memory = not self._settings.setup and room_in_memory(self._snapshot)
+            parent = IN_MEMORY if in_memory else self._snapshot.repository.scratch
+            self._workspace = Workspace(Tree(self._snapshot, self._folder, self._side, parent), self._settings)
             await self._workspace.prepare()
             return self._workspace
 

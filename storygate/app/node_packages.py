@@ -41,6 +41,10 @@ class NodePackages:
                 self.linked = True
                 place.symlink_to(self._own(installed.resolve()) or installed)
         self._link_project_packages([*bare, *self._committed])
+        above = (folder / "node_modules" for folder in self._tree.checkout.parents)
+        if nearest := next((modules for modules in above if modules.is_dir()), None):
+            self.linked = True
+            (self._tree.root.parent / "node_modules").symlink_to(nearest)
 
     def copy(self) -> None:
         for folder in self._folders:

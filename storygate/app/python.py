@@ -115,6 +115,8 @@ class Python:
     def _place(self, interpreter: Path) -> Path:
         """Where the app's environment is in the checkout, so that `.venv/bin/python` works in a command."""
         same = self._tree.counterpart(interpreter.parent.parent)
+        if same in _venvs(self._project_folders()) and same and not same.is_symlink():
+            shutil.rmtree(same)  # it was committed, and its editable installs lead to the checkout
         if same and not os.path.lexists(same) and not self._makes_its_own:
             return same
         return self._tree.home / "venv"

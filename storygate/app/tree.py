@@ -18,13 +18,14 @@ _LONGEST_MESSAGE, _LONGEST_LOG = 3000, 1500
 class Tree:
     """Each AppCode has its own, since app code may write in it."""
 
-    def __init__(self, snapshot: Snapshot, folder: str, side: str) -> None:
+    def __init__(self, snapshot: Snapshot, folder: str, side: str, parent: Path) -> None:
         self.snapshot, self.side = snapshot, side
         self.checkout = snapshot.repository.root.resolve()
-        self.home = Path(tempfile.mkdtemp(prefix="app-", dir=snapshot.repository.scratch)).resolve()
+        self.home = Path(tempfile.mkdtemp(prefix="storygate-app-", dir=parent)).resolve()
         self.root = self.home / "tree" / (self.checkout.name or "app")
         self.cwd = self.root / folder
-        self.journal = self.home / "loaded"  # children append each file that they load, and a NUL
+        # Children append each file that they load, and a NUL.
+        self.journal = snapshot.repository.scratch / f"{self.home.name}.loaded"
         self.journal.touch()
         self.empty_submodules: list[str] = []
 

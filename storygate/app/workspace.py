@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 import secrets
-import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -37,7 +36,7 @@ class Workspace:
         # Every descendant inherits the mark. The reaper kills them all once our end of its pipe closes.
         mark = secrets.token_hex(16)
         self._reaper = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", INSIDE / "reaper.py", f"STORYGATE_CHILD={mark}"),
+            *(sys.executable, "-I", "-S", INSIDE / "reaper.py", f"STORYGATE_CHILD={mark}", tree.home),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.DEVNULL,
@@ -71,8 +70,6 @@ class Workspace:
     async def close(self) -> None:
         if self._reaper:
             await self._reaper.communicate(b"\n")
-        # Twice as quick as shutil on a large tree. Whatever is left goes with the repository's scratch folder.
-        await run_shell(f"rm -rf {shlex.quote(str(self.tree.root))}", self.tree.home, child_environment(), 600)
 
     async def _set_up(self, line: str) -> None:
         seconds = self._settings.timeout or SHELL_SECONDS

@@ -126,3 +126,4 @@ def test_no_child_outlives_a_killed_run(app, tmp_path, monkeypatch, use):
         finally:
             run.kill()
     until(lambda: not any(map(is_running, pids)))
+    until(lambda: not list(tmp_path.glob("storygate-*/storygate-app-*/")))

@@ -124,6 +124,11 @@ def test_setup_gives_each_side_the_packages_of_its_own_lock_file(app):
     assert (app.path / "node_modules/vendor/index.js").read_text() == VENDOR["index.js"]
 
 
+def test_packages_above_the_repository_are_found(app):
+    install(app.propose({"build.js": "exports.build = () => require('vendor').NAME"}), "../node_modules/vendor", VENDOR)
+    assert app.call("build.js:build") == "vendor"
+
+
 def test_a_workspace_tool_is_the_sides_own(app):
     app.project.write({"tool/tell": "#!/bin/sh\necho base"})
     (app.path / "tool/tell").chmod(0o755)

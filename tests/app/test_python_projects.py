@@ -83,6 +83,12 @@ def test_a_package_that_only_head_has_is_missing_at_base(app, kind):
     assert "No module named 'tales'" in app.error("evals/build.py:build", side="base")
 
 
+def test_a_committed_venv_does_not_lead_base_to_the_checkout(app):
+    make_venv(app, installed("pth", app))
+    app.propose(BASE | {".gitignore": ""}, HEAD)
+    assert app.command(".venv/bin/python -c 'from tales.tone import *; print(TONE)'", side="base") == "base\n"
+
+
 def test_an_installed_script_runs_its_sides_code(app):
     make_venv(app.propose(BASE, HEAD), installed("pth", app))
     script = app.path / ".venv/bin/tell"

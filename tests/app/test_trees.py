@@ -1,11 +1,16 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from storygate.app import memory
 from storygate.app.locks import lock_warning
 from storygate.changes.git import Repository
 from storygate.changes.trees import export_tree
 from storygate.suite.config import Generate
+
+NO_PROGRAMS = getattr(os, "ST_NOEXEC", 8)  # Linux only
 
 
 def files_of(folder):
@@ -22,6 +27,21 @@ def test_an_export_holds_the_snapshot_and_leaves_the_checkout_alone(app):
         assert (tree / "a/tone").read_text() == (tree / "link").read_text() == "base"
     assert not tree.exists()
     assert files_of(app.path) == before
+
+
+@pytest.mark.parametrize(
+    ("free", "flags", "setup", "in_memory"),
+    [(10**10, 0, None, True), (10**8, 0, None, False), (10**10, NO_PROGRAMS, None, False), (10**10, 0, "true", False)],
+)
+@pytest.mark.skipif(not os.access(memory.IN_MEMORY, os.W_OK), reason="no memory file system")
+def test_a_large_tree_goes_to_memory_only_when_it_fits(app, monkeypatch, free, flags, setup, in_memory):
+    app.propose({"where.js": "exports.here = () => __dirname;"})
+    monkeypatch.delenv("TMPDIR", raising=False)
+    monkeypatch.setattr(memory, "MANY_FILES", 1)
+    monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result((1, 1, 0, 0, free, 0, 0, 0, flags, 255)))
+    tree = Path(app.call("where.js:here", setup=setup))
+    assert tree.is_relative_to(memory.IN_MEMORY.resolve()) == in_memory
+    assert not tree.exists()
 
 
 def test_a_submodule_is_at_each_sides_commit(app):

@@ -1,4 +1,4 @@
-"""Waits for storygate to close its pipe or die, then kills every process whose environment has the given mark."""
+"""Waits until storygate is done or dead. Then kills each process whose environment has a mark, and removes a folder."""
 
 import contextlib
 import os
@@ -20,15 +20,17 @@ def marked(mark: bytes) -> list[int]:
 
 
 def main() -> None:
+    mark, folder = sys.argv[1:]
     sys.stdin.buffer.readline()
     for _ in range(200):  # a process may fork while the list is read
-        if not (found := set(marked(sys.argv[1].encode())) - {os.getpid()}):
-            return
+        if not (found := set(marked(mark.encode())) - {os.getpid()}):
+            break
         for pid in found:
             # Its group too, for children that were given an empty environment. storygate is in none of these.
             with contextlib.suppress(OSError):
                 os.killpg(os.getpgid(pid), signal.SIGKILL)
         time.sleep(0.005)
+    os.execvp("rm", ["rm", "-rf", "--", folder])  # twice as quick as shutil on a large tree
 
 
 if __name__ == "__main__":
