@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from storygate.app.locks import lock_warning
 from storygate.models import names
 from storygate.models.client import Client
 from storygate.result import Notice, Result
@@ -42,6 +43,9 @@ def about_suite(comparison: Comparison) -> Iterator[Notice]:
 
 
 def about_files(comparison: Comparison) -> Iterator[Notice]:
+    base, head = comparison.base, comparison.head
+    if base and (message := lock_warning(base.snapshot, head.snapshot, head.folder, head.settings)):
+        yield Notice(kind="lock", message=message)
     for pattern in comparison.idle_patterns:
         yield Notice(kind="watch", message=f"The watch pattern {pattern} matches no file. Fix or remove it.")
     for file in sorted(comparison.ruler.lost_lesson_files):
