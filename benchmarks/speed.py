@@ -8,8 +8,8 @@ so no tool can finish in under 14 s, "the models' own time". A time is the whole
 
 one    Every tool at one sample a case.
 noisy  A judge whose scores wobble. storygate runs with its defaults, on several seeds that start a few seconds
-       apart and overlap while they wait. The peers run at the fixed repeats that give the same error rates
-       (docs/deciding.md), so their cost is the same whatever the edit.
+       apart. While those wait for the model, the peers run one by one, at the fixed repeats that give the same
+       error rates (docs/deciding.md has the rates). A peer's cost is the same whatever the edit.
 
 The peers are tuned: one judge call for all axes, 128 requests at once. They are handed both sides' prompts, while
 storygate gets them from git. They judge variety once the set is complete, since that is when they offer it to user
@@ -47,8 +47,9 @@ PEERS = {
     "Inspect": lambda at: [at / "inspect/bin/python", SCRIPTS / "with_inspect.py"],
     "pydantic-evals": lambda at: [at / "pydantic-evals/bin/python", SCRIPTS / "with_pydantic_evals.py"],
 }
-QUIET = {f"PROMPTFOO_DISABLE_{what}": "1" for what in ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")}
-QUIET |= {"INSPECT_DISPLAY": "none", "DO_NOT_TRACK": "1"}
+CONCURRENCY = 128
+SETTINGS = {f"PROMPTFOO_DISABLE_{what}": "1" for what in ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")}
+SETTINGS |= {"PROMPTFOO_FETCH_CONNECTIONS": str(CONCURRENCY), "INSPECT_DISPLAY": "none", "DO_NOT_TRACK": "1"}
 
 
 def delays(options):
@@ -97,7 +98,7 @@ def peer_job(repeats):
         "judge": f"Grade the story below.\n{rubrics}\nReply as {json.dumps(shape)}",
         "variety": 'How varied are these openings, from 1 to 5? Reply as {"variety_score": 3}',
         "repeats": repeats,
-        "concurrency": 128,
+        "concurrency": CONCURRENCY,
     }
 
 
@@ -110,7 +111,11 @@ def run_peer(options, name, repeats):
         # promptfoo reports even that its telemetry is off. As a proxy, the loopback server refuses everything.
         closed = {"HTTPS_PROXY": provider.url, "NO_PROXY": "127.0.0.1", "HOME": str(project.root)}
         provider.delays = delays(options)
-        timing = timed(command, project.path, project.env | QUIET | closed)
+        written = []
+        provider.interfere = lambda call: written.append(time.monotonic()) if call.kind == "write" else None
+        timing = timed(command, project.path, project.env | SETTINGS | closed)
+        if len(written) <= CONCURRENCY and max(written) - min(written) >= options.write:
+            print(f"{name} did not write all its outputs at once, so its time is not its best.", file=sys.stderr)
         found = json.loads((project.path / "scores.json").read_text())
         for side in ("base", "head"):
             whole = [scores for scores in found["scores"][side] if set(AXES) <= set(scores)]
@@ -136,8 +141,8 @@ def one(options):
 def noisy(options):
     floor = options.write + options.judge
     scenarios = {
-        "harmless edit": (HARMLESS, False, "passed"),
         "harmless edit, base stored": (HARMLESS, True, "passed"),
+        "harmless edit": (HARMLESS, False, "passed"),
         "harmful edit": (HARMFUL, False, "blocked"),
     }
     trials = {name: [] for name in scenarios}
@@ -145,15 +150,15 @@ def noisy(options):
         for name, (head, base_stored, _) in scenarios.items():
             for seed in range(options.seeds):
                 trials[name].append(pool.submit(run_storygate, options, head, seed, base_stored))
-                time.sleep(options.judge * (2 if base_stored else 1))  # so that their start-ups don't compete
+                time.sleep(options.judge)  # so that their start-ups don't compete
+        peers = {name: run_peer(options, name, options.repeats) for name in options.against}
     rows = []
     for name, futures in trials.items():
         times, calls, verdicts = zip(*(future.result() for future in futures), strict=True)
         seconds = f"{mean(times):.1f} ({min(times):.0f} to {max(times):.0f})"
         right = f"{verdicts.count(scenarios[name][2])} of {len(verdicts)}"
         rows.append([f"storygate, {name}", seconds, f"{mean(times) / floor:.2f}", f"{mean(calls):.0f}", right])
-    for name in options.against:
-        seconds, calls = run_peer(options, name, options.repeats)
+    for name, (seconds, calls) in peers.items():
         rows.append([f"{name}, {options.repeats} repeats", f"{seconds:.1f}", f"{seconds / floor:.2f}", calls, ""])
     print_table("A noisy judge", ["Tool", "Seconds", "Times the models' own time", "Calls", "Right verdicts"], rows)
 
