@@ -23,7 +23,7 @@ async def node_launch(
     tree: Tree, env: dict[str, str], file: Path, config: Path | None, typed: bool
 ) -> tuple[list[str], dict[str, str]]:
     if not (node := shutil.which("node", path=env["PATH"])):
-        raise StorygateError(f"{file.name} needs Node 18.19 or later, and there is no `node` on PATH. Install it.")
+        raise StorygateError(f"{file.name} needs Node 20.6 or later, and there is no `node` on PATH. Install it.")
     env = env | guard_environment(env)
     argv = [node, "--enable-source-maps"]
     # JavaScript may import TypeScript too, in an app that runs on tsx.

@@ -31,7 +31,7 @@ def test_a_command_gets_the_case_and_a_seed_in_its_own_folder(app):
 )
 def test_a_failed_command_says_why(app, line, kind, expected):
     with pytest.raises(kind) as raised:
-        app.propose({"tale.py": "{}[5]"}).command(line, timeout=1)
+        app.propose({"tale.py": "{}[5]"}).command(line, timeout=1 if "sleep" in line else None)
     assert expected in str(raised.value)
 
 

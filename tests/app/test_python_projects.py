@@ -119,6 +119,11 @@ def test_layouts_import_as_the_app_would(app, entry, imports, others):
     assert app.call(f"{entry}:build") == "gentle"
 
 
+def test_the_apps_own_worker_processes_run(app):
+    pool = "import multiprocessing\ndef build(): return multiprocessing.get_context('spawn').Pool(1).apply(abs, [-2])"
+    assert app.propose({"app.py": pool}).call("app.py:build") == 2
+
+
 def test_a_venv_made_on_another_machine_still_lends_its_packages(app):
     make_venv(app.propose({"app.py": "import vendor\ndef build(): return vendor.NAME"}))
     for python in app.path.glob(".venv/bin/python*"):

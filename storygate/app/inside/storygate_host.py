@@ -248,6 +248,7 @@ def start(target: Callable[..., object], *args: object) -> threading.Thread:
 def main() -> None:
     tree, journal, requests, events = sys.argv[1:]
     del sys.argv[1:], sys.path[0]
+    del sys.modules["__main__"].__file__  # or multiprocessing would run this file again in each worker
     for descriptor in (requests, events):
         os.set_inheritable(int(descriptor), False)
     seeds.install()
