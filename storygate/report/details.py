@@ -8,7 +8,7 @@ from storygate.report.figures import NONE, score
 from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table, tag_code
 from storygate.report.summary import Links, Room, notes
 from storygate.report.text import clip, count, listed
-from storygate.result import Grade, Output, Result
+from storygate.result import Grade, Output, Result, Side
 
 _PAIRS = 3
 _CLUSTERS = 6
@@ -51,7 +51,7 @@ def findings(result: Result, room: Room) -> str:
 
 def _cluster(cluster: evidence.Cluster, room: Room) -> str:
     standing = f"**{cluster.standing}:** " if cluster.standing else ""
-    quotes = [f"\n  - {code(case)}: {prose(text, _OPENING)}" for case, text in cluster.openings[:_QUOTED_OPENINGS]]
+    quotes = [f"\n  - {code(case)}: “{prose(text, _OPENING)}”" for case, text in cluster.openings[:_QUOTED_OPENINGS]]
     return f"{standing}{_cases(cluster.cases, room.items)} open alike" + "".join(quotes)
 
 
@@ -80,9 +80,7 @@ def _wrapped(text: str) -> str:
 
 
 def grade_reasons(grade: Grade, room: Room) -> list[str]:
-    """A grade with findings is explained by them."""
-    sentences = [evidence.finding_note(finding) for finding in grade.findings[: room.items]] or [grade.reason]
-    return [prose(sentence, room.sentence) for sentence in sentences if sentence]
+    return [prose(reason, room.sentence) for reason in evidence.reasons(grade)[: room.items]]
 
 
 def _shown(output: Output, axis: str, room: Room) -> str:
@@ -114,24 +112,29 @@ def failures(result: Result, room: Room) -> str:
     return fold(title, notes(wording.failure_notes(result), room))
 
 
-def _side_row(cells: list[str]) -> list[str]:
-    label, commit, prompt, model, *numbers = cells
-    names = [code(name) if name not in ("", NONE) else name for name in (prompt, model)]
-    return [label, prose(commit), *names, *numbers]
+def _usage_table(result: Result) -> str:
+    """Commits and hashes stay out of it, or it would be wider than a comment."""
+    rows = [
+        [label, code(model) if model not in ("", NONE) else model, *numbers]
+        for label, _, _, model, *numbers in wording.side_rows(result)
+    ]
+    return table(["", *wording.SIDE_HEADER[3:]], rows, "ll")
+
+
+def _origin(label: str, side: Side) -> str:
+    edits = " with uncommitted edits" if side.dirty else ""
+    prompt = f", prompt hash {code(side.prompt_sha[:12])}" if side.prompt_sha else ""
+    return f"{label} {code(side.commit[:12])}{edits}{prompt}."
 
 
 def facts(result: Result, links: Links) -> str:
-    rows = [_side_row(row) for row in wording.side_rows(result)] if result.axes else []
-    sentences = [prose(wording.ruler(result), 1000)]
-    if rows:
-        sentences.insert(0, wording.PER_OUTPUT)
-    else:
-        sides = [(label, side) for label, side in (("Base", result.base), ("Head", result.head)) if side]
-        sentences += [f"{label} {code(side.commit[:12])}." for label, side in sides]
+    sentences = [
+        *([wording.PER_OUTPUT] if result.axes else []),
+        *(_origin(label, side) for label, side in wording.sides(result)),
+        prose(wording.ruler(result), 1000),
+    ]
     if result.spend.calls or result.spend.stored_calls:
         sentences.append(wording.spend(result))
     if links.run_url:
         sentences.append(f"[Full reports and log]({quote(links.run_url, safe=':/?=&#%')})")
-    return blocks(
-        table(wording.SIDE_HEADER, rows, "llll") if rows else "", f"<sub>storygate · {' '.join(sentences)}</sub>"
-    )
+    return blocks(_usage_table(result) if result.axes else "", f"<sub>storygate · {' '.join(sentences)}</sub>")

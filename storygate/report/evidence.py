@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from storygate.report.figures import score
-from storygate.result import AxisResult, Finding, Output, Result, SideName, VarietyResult
+from storygate.result import AxisResult, Finding, Grade, Output, Result, SideName, VarietyResult
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,11 @@ def finding_note(finding: Finding) -> str:
     place = ", ".join(filter(None, [finding.file, line]))
     what = "Failed check" if finding.kind == "check" else "Trap"
     return f"{what} {finding.name}{f' ({place})' if place else ''}: {finding.reason}"
+
+
+def reasons(grade: Grade) -> list[str]:
+    """A grade with findings is explained by them."""
+    return [finding_note(finding) for finding in grade.findings] or ([grade.reason] if grade.reason else [])
 
 
 def head_findings(result: Result) -> list[tuple[AxisResult, Finding, list[str]]]:

@@ -1,11 +1,50 @@
-"""report.html: one file that loads nothing."""
+"""report.html: one file that loads nothing, and reads well with its script off."""
 
+import base64
+import hashlib
 import html
 from collections.abc import Iterator
+from pathlib import Path
+from string import Template
 
-from storygate.report.wording import headline
+from storygate.report import wording
+from storygate.report.text import printable
 from storygate.result import Result
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def _read(name: str) -> str:
+    return (_TEMPLATES / name).read_text(encoding="utf-8")
 
 
 def render_page(result: Result) -> Iterator[str]:
-    yield f"<!doctype html><meta charset=utf-8><h1>{html.escape(headline(result))}</h1>"
+    """The page in pieces, since a large suite's is tens of megabytes."""
+    script = _read("page.js")
+    yield Template(_read("top.html")).substitute(
+        headline=html.escape(wording.headline(result)),
+        suite=html.escape(printable(result.name or result.config)),
+        verdict=result.verdict,
+        style=_read("page.css"),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    # A skipped run is all headline, and must not wait for Jinja.
+    if result.verdict != "skipped" or result.warnings:
+        yield from _body(result)
+    yield f"</main>\n<script>{script}</script>\n</body>\n</html>\n"
+
+
+def _body(result: Result) -> Iterator[str]:
+    import jinja2
+
+    from storygate.report.page_view import view
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    return environment.get_template("body.html").generate(view(result))

@@ -27,7 +27,7 @@ def _encodable(text: str) -> str:
     return text.replace("−", "-").replace("–", "-").replace("→", "->").encode(encoding, "replace").decode(encoding)
 
 
-def _say(text: str, colour: str | None = None, bold: bool = False) -> None:
+def say(text: str, colour: str | None = None, bold: bool = False) -> None:
     import click
 
     click.secho(_inert(_encodable(text)), fg=colour, bold=bold or None)
@@ -42,13 +42,13 @@ def print_result(result: Result) -> None:
         styled = [(wording.axis_cells(result, axis), styles.get(axis.status, "")) for axis in result.axes]
         _print_table(wording.axis_header(result), styled)
     for note in _notes(result):
-        _say(one_line(note))
+        say(one_line(note))
     for warning in wording.warnings(result):
-        _say(f"Warning: {warning}", "yellow")
+        say(f"Warning: {warning}", "yellow")
     for error in wording.errors(result):
-        _say(f"Error: {error}", "red")
+        say(f"Error: {error}", "red")
     suite = f"{result.name}: " if result.name else ""
-    _say(suite + wording.headline(result), _VERDICT_COLOURS[result.verdict], bold=True)
+    say(suite + wording.headline(result), _VERDICT_COLOURS[result.verdict], bold=True)
 
 
 def _some(notes: list[str]) -> list[str]:

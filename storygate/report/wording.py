@@ -119,7 +119,7 @@ def warnings(result: Result) -> list[str]:
     falls = listed([f"{axis.name} ({figures(axis).delta}, limit {exact(axis.max_drop)})" for axis in close], 10)
     return [
         *given,
-        f"Close call on {falls}. Sampling ended with the true change still possibly on either side of the limit, "
+        f"Close call on {falls}. The true change could be on either side of the limit, "
         "so the means decided. A rerun adds evidence.",
     ]
 
@@ -151,8 +151,8 @@ def axis_notes(result: Result) -> list[str]:
 
 def waiver_note(result: Result, waiver: Waiver) -> str:
     lifted = [axis for axis in with_status(result, "waived", "regressed") if waiver.axis in ("all", axis.name)]
-    falls = f" {listed([fall(axis) for axis in lifted], 5)}." if lifted else ""
-    return f"{waiver.by} waived {waiver.axis}{':' if lifted else '.'}{falls} Reason: {waiver.reason}"
+    falls = f", where {listed([fall(axis) for axis in lifted], 5)}" if lifted else ""
+    return f"{waiver.by} waived `{waiver.axis}`{falls}. Reason: {waiver.reason}"
 
 
 def waiver_notes(result: Result) -> list[str]:
@@ -205,9 +205,13 @@ def _side_row(label: str, side: Side) -> list[str]:
     return [label, commit, prompt, side.model or NONE, f"{side.samples:,}", *usage_cells(side.usage)]
 
 
+def sides(result: Result) -> list[tuple[str, Side]]:
+    named = [("Base", result.base), ("Head", result.head), *(("Head", rival.head) for rival in result.rivals)]
+    return [(label, side) for label, side in named if side]
+
+
 def side_rows(result: Result) -> list[list[str]]:
-    sides = [("Base", result.base), ("Head", result.head), *(("Head", rival.head) for rival in result.rivals)]
-    rows = [_side_row(label, side) for label, side in sides if side]
+    rows = [_side_row(label, side) for label, side in sides(result)]
     if result.base and result.head and (old := result.base.usage) and (new := result.head.usage):
         fields = ("input_tokens", "output_tokens", "cost", "seconds")
         rows.append(["Change", "", "", "", "", *(change(getattr(old, name), getattr(new, name)) for name in fields)])
