@@ -6,9 +6,9 @@ from pathlib import Path
 from storygate.decide.calibration import FALSE_BLOCK_GOAL, AxisCalibration, Calibration, Forecast
 from storygate.report import wording
 from storygate.report.figures import NONE, exact, mean, money
-from storygate.report.files import _write
+from storygate.report.files import write_file
 from storygate.report.markdown import blocks, bullets, prose, table
-from storygate.report.terminal import _print_table, say
+from storygate.report.terminal import print_table, say
 from storygate.report.text import count, listed, one_line
 from storygate.result import Result
 from storygate.suite.labels import labels_sheet
@@ -21,7 +21,7 @@ Table = list[list[str]]  # the header, then the rows
 
 def print_calibration(found: Calibration, result: Result) -> None:
     for header, *rows in _tables(found):
-        _print_table(header, [(row, "") for row in rows])
+        print_table(header, [(row, "") for row in rows])
     for note in (*_notes(found), wording.spend(result)):
         say(one_line(note))
     for warning in found.warnings:
@@ -30,13 +30,13 @@ def print_calibration(found: Calibration, result: Result) -> None:
 
 
 def write_calibration(found: Calibration, result: Result, out: Path) -> None:
-    _write(out / "calibration.json", [found.model_dump_json(indent=2), "\n"])
-    _write(out / "calibration.md", [render_calibration(found, result), "\n"])
+    write_file(out / "calibration.json", [found.model_dump_json(indent=2), "\n"])
+    write_file(out / "calibration.md", [render_calibration(found, result), "\n"])
     sheet = out / "labels.csv"
     if sheet.exists():  # it may hold hours of someone's work
         say(f"{sheet} is kept as it is. Move it away to get a new sheet.")
     else:
-        _write(sheet, [labels_sheet(result, [axis.name for axis in found.axes])])
+        write_file(sheet, [labels_sheet(result, [axis.name for axis in found.axes])])
 
 
 def render_calibration(found: Calibration, result: Result) -> str:

@@ -20,6 +20,8 @@ _FENCE_WIDTH = 100
 
 def details(result: Result, room: Room) -> list[str]:
     """Parts that each stand alone, so that any of them can be left out."""
+    if result.rivals:  # one generator's evidence would pass for that of all
+        return []
     parts = [
         _ungated(result, room),
         findings(result, room),
@@ -130,7 +132,10 @@ def _origin(label: str, side: Side) -> str:
 def facts(result: Result, links: Links) -> str:
     sentences = [
         *([wording.PER_OUTPUT] if result.axes else []),
-        *(_origin(label, side) for label, side in wording.sides(result)),
+        *(
+            _origin(f"{code(side.model or label)} at" if result.rivals else label, side)
+            for label, side in wording.sides(result)
+        ),
         prose(wording.ruler(result), 1000),
     ]
     if result.spend.calls or result.spend.stored_calls:

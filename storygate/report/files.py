@@ -1,7 +1,8 @@
 """Writes the five files that `--out` gets."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from storygate.errors import StorygateError
@@ -14,14 +15,22 @@ from storygate.result import Result
 
 def write_reports(result: Result, out: Path, links: Links = NO_LINKS) -> None:
     # First, so that the verdict is on disk whatever happens to the rest.
-    _write(out / "result.json", json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(result.model_dump()))
-    _write(out / "comment.md", [render_comment(result, links)])
-    _write(out / "report.md", render_document(result, links))
-    _write(out / "report.html", render_page(result))
-    _write(out / "junit.xml", [render_junit(result)])
+    write_file(out / "result.json", _json(result))
+    write_file(out / "comment.md", [render_comment(result, links)])
+    write_file(out / "report.md", render_document(result, links))
+    write_file(out / "report.html", render_page(result))
+    write_file(out / "junit.xml", [render_junit(result)])
 
 
-def _write(path: Path, pieces: Iterable[str]) -> None:
+def _json(result: Result) -> Iterator[str]:
+    """In pieces, where pydantic's encoder would hold it whole and refuse a lone surrogate."""
+    for piece in json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(result.model_dump()):
+        # A case may hold a number that JSON lacks. A piece of text ends in a quote, so it is never taken for one.
+        yield re.sub("NaN|-?Infinity", "null", piece) if piece.endswith(("NaN", "Infinity")) else piece
+    yield "\n"
+
+
+def write_file(path: Path, pieces: Iterable[str]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # A pull request can commit a link here, and writing through it would reach any file.

@@ -36,11 +36,11 @@ def say(text: str, colour: str | None = None, bold: bool = False) -> None:
 def print_result(result: Result) -> None:
     if result.rivals:
         header, *rows = wording.bake_off(result)
-        _print_table(header, [(row, "") for row in rows])
+        print_table(header, [(row, "") for row in rows])
     elif result.axes:
         styles = _STATUS_STYLES if result.command == "check" else {}
         styled = [(wording.axis_cells(result, axis), styles.get(axis.status, "")) for axis in result.axes]
-        _print_table(wording.axis_header(result), styled)
+        print_table(wording.axis_header(result), styled)
     for note in _notes(result):
         say(one_line(note))
     for warning in wording.warnings(result):
@@ -71,7 +71,7 @@ def _notes(result: Result) -> Iterator[str]:
         yield wording.spend(result)
 
 
-def _print_table(header: list[str], rows: list[tuple[list[str], str]]) -> None:
+def print_table(header: list[str], rows: list[tuple[list[str], str]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table

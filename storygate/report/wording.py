@@ -2,7 +2,7 @@
 
 from storygate.report.figures import NONE, change, duration, exact, figures, mean, money
 from storygate.report.text import clip, count, listed, one_line
-from storygate.result import AxisResult, Result, Side, Usage, Waiver
+from storygate.result import AxisResult, Result, Side, Spend, Usage, Waiver
 
 _LONGEST_HEADLINE = 400
 _ADVISORY = {
@@ -173,8 +173,15 @@ def failure_notes(result: Result) -> list[str]:
     return [f"{failure.case} at {failure.side}: {failure.reason}" for failure in result.failures]
 
 
+def _total_spend(result: Result) -> Spend:
+    """Each generator of a bake-off has its own bill."""
+    bills = [run.spend for run in (result, *result.rivals)]
+    columns = {name: [getattr(bill, name) for bill in bills] for name in Spend.model_fields}
+    return Spend(**{name: None if None in values else sum(values) for name, values in columns.items()})
+
+
 def spend(result: Result) -> str:
-    paid = result.spend
+    paid = _total_spend(result)
     cost = "cost unknown" if paid.cost is None else money(paid.cost)
     waves = f" in {count(paid.waves, 'wave')}" if paid.waves else ""
     words = f"This run: {count(paid.calls, 'model call')}{waves}, {cost}, {duration(paid.seconds)}."
