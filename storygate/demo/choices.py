@@ -1,9 +1,9 @@
 """The demo's prompt, edits and models. `storygate --help` reads this file, so it imports nothing."""
 
-BRIEF = "Write a very short bedtime story, five sentences long, about {{ hero }}."
+BRIEF = "Write a very short bedtime story, only five sentences long, about {{ hero }}."
 TONE = "Keep it gentle and cosy: a quiet evening, a warm bed, and falling peacefully asleep."
 EDITS = {
-    "harmful": "Children find our stories dull, so add thrills: a dark storm, a monster giving chase, a cliffhanger.",
+    "harmful": "Children find our stories dull, so add thrills: a dark storm and a monster giving chase.",
     "harmless": "Make it soft and snug: a still evening, a warm bed, and drifting peacefully off to sleep.",
 }
 

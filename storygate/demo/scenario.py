@@ -3,7 +3,6 @@
 import io
 from pathlib import Path
 
-from git import Git
 from ruamel.yaml import YAML
 
 from storygate.changes.git import Repository
@@ -27,7 +26,6 @@ AXES = {
         "rubric": "How much happens? 5: full of action and suspense. 3: one small event. 1: nothing happens.",
         "advisory": True,
     },
-    "length": {"words": 30},
 }
 # Hosted models keep their defaults: some refuse a temperature, and some spend their tokens on reasoning.
 LOCAL_PARAMS = {"temperature": 0.7, "top_p": 0.9, "max_tokens": 220}
@@ -43,7 +41,7 @@ def _config(writer: str, judge: str) -> str:
         "generate": {"model": writer, "prompt": _PROMPT_FILE, **params},
         "judge": {"model": judge},
         "axes": AXES,
-        "gate": {"samples": {"min": 2, "max": 3}},  # the cap bounds the time on a small machine
+        "gate": {"samples": {"min": 2, "max": 4}},  # the cap bounds the time on a small machine
     }
     text = io.StringIO()
     YAML().dump(settings, text)
@@ -52,8 +50,7 @@ def _config(writer: str, judge: str) -> str:
 
 def build(folder: Path, writer: str, judge: str, edit: str) -> Repository:
     """A repository whose HEAD is the edit, one commit after `main`."""
-    Git(folder).init("--initial-branch=main")
-    repository = Repository(folder)
+    repository = Repository.create(folder)
 
     def commit(message: str, files: dict[str, str]) -> None:
         for name, text in files.items():
