@@ -14,6 +14,7 @@ import argparse
 import itertools
 import random
 import re
+import subprocess
 import sys
 from statistics import median
 
@@ -32,12 +33,12 @@ GENERATORS = {
 }
 
 
-def propose_unrelated(project, generator, files=None):
+def propose_unrelated(project, generator):
     """Returns the edit that would make the pull request a related one."""
     prompt, base, head = GENERATORS[generator]
     file = prompt.partition(":")[0]
     settings = {"cases": cases(8), "axes": AXES, "generate": {"model": "openai/writer", "prompt": prompt}}
-    project.propose({"NOTES.md": "No prompt reads this."}, {file: base} | (files or {}), **settings)
+    project.propose({"NOTES.md": "No prompt reads this."}, {file: base}, **settings)
     return {file: head}
 
 
@@ -111,16 +112,24 @@ def many_cases(options):
     print_table("Many cases", ["Cases", "Calls", "Seconds", "CPU ms a call", "Peak MB", *sized], rows)
 
 
+def commit_modules(project, count):
+    """Straight into a pack, as a clone has them."""
+    stream = ["commit refs/heads/main\ncommitter storygate benchmarks <benchmarks@example.com> 0 +0000\ndata 0\n"]
+    for n in range(count):
+        text = f"NUMBER = {n}\n" * 50
+        stream.append(f"M 644 inline src/part{n // 100}/module{n}.py\ndata {len(text)}\n{text}")
+    subprocess.run(["git", "fast-import", "--quiet"], input="".join(stream), text=True, cwd=project.path, check=True)
+    project.git("reset", "--quiet", "--hard")
+
+
 def many_files(options):
-    bulk = {f"src/part{n // 100}/module{n}.py": f"NUMBER = {n}\n" * 50 for n in range(options.files)}
     rows = []
     for generator in ("template", "Python builder"):
         times = []
-        for files in ({}, bulk):
+        for files in (10, options.files):
             with scratch_project() as project:
-                project.git("config", "gc.auto", "0")  # a background repack would be timed too
-                edit = propose_unrelated(project, generator, files)
-                project.git("repack", "-adq", "--window=0")  # as a clone has them
+                commit_modules(project, files)
+                edit = propose_unrelated(project, generator)
                 skipped = skipped_check(project, 1)
                 project.commit(edit)
                 times.append([skipped, storygate(project, "check", verdicts=["passed"])[0].seconds])

@@ -37,5 +37,5 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - run: scripts/install dev
+      - run: scripts/install dev && npm ci --prefix tests
       - run: .venv/bin/python scripts/try-image

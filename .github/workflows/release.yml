@@ -23,7 +23,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - run: scripts/install dev
+      - run: scripts/install dev && npm ci --prefix tests
       - name: Build the image, and see it block a harmful edit
         run: .venv/bin/python scripts/try-image --tag "${IMAGE:?Set the repository variable IMAGE}:candidate"
       - name: Publish that image, and tag the release
