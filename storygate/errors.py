@@ -9,6 +9,10 @@ class SampleFailed(Exception):
     """One output could not be written or scored. It is counted and replaced, never scored."""
 
 
+class Outage(SampleFailed):
+    """The provider stayed down through every retry, which says nothing of the prompt."""
+
+
 class LimitReached(StorygateError):
     """One of `limits` was reached. Once the minimum samples are in, it acts as the cap."""
 

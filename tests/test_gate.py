@@ -108,6 +108,39 @@ def test_an_edited_ruler_that_cannot_work_is_an_error(project):
     assert "'minutes' is undefined" in project.propose(head).check().is_("error").log
 
 
+def test_an_edit_that_breaks_a_case_cannot_merge(project):
+    head = {"storygate.yml": suite(cases=[{"id": animal, "aminal": animal} for animal in ANIMALS])}
+    assert "'animal' is undefined" in project.propose(head).check().is_("error").log
+
+
+def test_a_newly_taught_axis_that_cannot_be_scored_does_not_vanish(project, provider):
+    provider.phrase = lambda reply, prompt: reply.replace('"moral"', '"other"')
+    axes = CALM_AXIS | {"moral": {"rubric": "Moral.", "taught_by": {"file": "prompt.md", "text": "Kindly"}}}
+    assert "`moral`" in project.propose({"prompt.md": HARMLESS}, axes=axes, gate=ONCE).check().is_("error").log
+
+
+@pytest.mark.parametrize("others", [[], [{"animal": "fox"}]])
+def test_a_lesson_that_only_a_waiting_case_reaches_starts_a_run(project, others):
+    cases = [*others, {"animal": "bat", "taught_by": {"file": "prompt.md", "text": "Boo"}}]
+    head = {"prompt.md": CALM + "{% if animal == 'bat' %} Boo{% endif %}"}
+    run = project.propose(head, cases=cases, gate=ONCE).check().is_("passed")
+    assert "bat" in [output["case"] for output in run.result["outputs"]]
+    assert "bat" in run.read("comment.md")
+
+
+def test_a_field_may_share_its_name_with_a_jinja_function(project, provider):
+    project.propose({"prompt.md": "In {{ range }}."}, {"c.csv": "animal,Range\nfox,woods"}, cases="c.csv", gate=ONCE)
+    project.check().is_("passed")
+    assert "In woods." in [call.prompt for call in provider.calls]
+    project.write({"prompt.md": "In {{ namespace }}."}).check().is_("error")
+
+
+def test_a_bake_off_shares_one_limit(project, provider):
+    project.propose({}, gate=ONCE, limits={"max_calls": 20})
+    project.report("eval", "--gen-model", "openai/one", "--gen-model", "openai/two").is_("error")
+    assert len(provider.calls) <= 20
+
+
 def test_a_new_suite_has_no_baseline_and_passes(project):
     project.commit({"notes.md": "Hello"}).write({"storygate.yml": suite(gate=ONCE), "prompt.md": HARMFUL})
     calm = project.check().is_("passed").axis("calm")

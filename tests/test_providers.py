@@ -86,6 +86,8 @@ def test_an_unscored_output_is_asked_about_again_then_replaced(project, provider
     run = project.propose({"prompt.md": HARMLESS}, gate=ONCE).check().is_("passed")
     assert [failed["case"] for failed in run.result["failures"]] == ["owl"]
     assert (run.result["head"]["samples"], "unscored" in run.warnings()) == (8, True)
+    again = project.check().is_("passed").result
+    assert (again["spend"]["calls"], again["failures"]) == (0, run.result["failures"])
 
 
 @pytest.mark.parametrize("reply", [{"text": ""}, {"text": "", "refusal": "I won't."}])
@@ -100,7 +102,9 @@ def test_failures_that_lean_to_head_never_pass(project, provider, reply):
     provider.interfere = every_other_time
     project.propose({"prompt.md": HARMLESS})
     assert reply.get("refusal", "empty") in project.check().is_("error").log
-    project.check().is_("error")
+    provider.interfere = lambda call: None
+    project.check().is_("error")  # repeating it doesn't wash the failures out
+    project.check("--fresh").is_("passed")
 
 
 def test_a_cut_off_output_is_graded_and_a_cut_off_grade_is_not(project, provider):

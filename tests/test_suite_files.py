@@ -43,6 +43,10 @@ def test_a_table_of_one_column(text):
     assert read_records("c.csv", text.encode()) == [{"ask": "why; or not"}, {"ask": "how"}]
 
 
+def test_a_value_that_reads_id_is_not_a_header():
+    assert read_records("c.csv", b"hero,language\nfox,en\nowl,id\nyak,fr\n")[1] == {"hero": "owl", "language": "id"}
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
 
 

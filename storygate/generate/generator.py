@@ -85,6 +85,11 @@ class Generator:
                 self.random |= first != await self._render_all(cases, number)
         return self._templates.files if self._templates else await self.app.loaded_files()
 
+    async def try_cases(self, cases: Sequence[Case]) -> None:
+        """Render cases that this run doesn't sample, to find their faults."""
+        if self.settings.prompt:
+            await asyncio.gather(*(self._render(case, 0) for case in cases))
+
     def seal(self, cases: Sequence[Case], prompt_files: set[str]) -> None:
         """Fix `prompt_sha`, once the prompt files of both sides are known."""
         if self.steady:

@@ -18,15 +18,21 @@ from storygate.suite.text import beside, read_text
 
 class _AnyLetterCase(Context):
     def resolve_or_missing(self, key: str) -> Any:
-        return super().resolve_or_missing(key if key in self.vars else spelled(self.parent, key) or key)
+        fields = {name: value for name, value in self.parent.items() if not callable(value)}  # not Jinja's globals
+        return super().resolve_or_missing(key if key in self.vars else spelled(fields, key) or key)
+
+
+def _shown(value: object) -> object:
+    if callable(value) and not isinstance(value, StrictUndefined):
+        raise UndefinedError("a name stands for one of Jinja's functions, not for a field")
+    return "" if value is None else value  # an empty cell is null, and should not read "None"
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
     context_class = _AnyLetterCase
 
     def __init__(self) -> None:
-        # An empty cell is null, and a prompt should show nothing for it, not "None".
-        super().__init__(undefined=StrictUndefined, finalize=lambda value: "" if value is None else value)
+        super().__init__(undefined=StrictUndefined, finalize=_shown)
 
 
 def explain(error: Exception, case: Case) -> str:

@@ -9,6 +9,7 @@ from storygate.grade.judge import Judge, Trap
 from storygate.grade.replies import Answer
 from storygate.grade.words import Length
 from storygate.models.client import Mode
+from storygate.redaction import redact
 from storygate.result import Finding, Grade
 from storygate.suite.cases import Case
 from storygate.suite.config import Axis
@@ -85,7 +86,7 @@ class Grader:
         )
         if isinstance(score, bool) or not isinstance(score, int | float) or not 1 <= score <= 5:
             raise StorygateError(f"{function} gave {score!r:.60} for case `{case.id}`. Return a number from 1 to 5.")
-        return Grade(score=round(score, 9), reason=str(reason or ""))
+        return Grade(score=round(score, 9), reason=redact(str(reason or "")))
 
 
 def _sprung(catalog: dict[str, Trap], answers: dict[str, Answer]) -> list[Finding]:

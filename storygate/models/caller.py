@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from storygate.errors import SampleFailed, StorygateError
+from storygate.errors import Outage, SampleFailed, StorygateError
 from storygate.models import names
 from storygate.models.budget import Budget, cost_of
 from storygate.models.messages import CallFailed, Facts, Message, Reply, Schema
@@ -144,7 +144,7 @@ class Caller:
         if passing and patient:
             return
         if failure.about_input or model.model in self._answered:
-            raise SampleFailed(said)
+            raise (Outage if passing else SampleFailed)(said)
         raise StorygateError(f"{said} {'Run again once it is back.' if passing else 'Check its name and params.'}")
 
     async def close(self) -> None:

@@ -25,7 +25,7 @@ class Client:
         self.caller, self.store = caller, store
         self.versions: dict[str, str] = {}  # by source, behind the samples in use
         self.outdated = False  # samples in use came from a version that the provider no longer serves
-        self._fresh = fresh
+        self.fresh = fresh
         self._refreshed: set[str] = set()
         self._confirmed: set[str] = set()
         self._bought: set[tuple[str, int]] = set()
@@ -39,7 +39,7 @@ class Client:
         source = digest(model and (model.model, names.endpoint(model)))[:16]
         if mode == "live":
             return self._seen(source, await buy())
-        if self._fresh and request not in self._refreshed:
+        if self.fresh and request not in self._refreshed:
             self._refreshed.add(request)
             self.store.drop_request(request)
         key = (request, number)

@@ -89,6 +89,10 @@ class Store:
             self._run("DELETE FROM replies WHERE request = ? AND number = ?", request, number)
         return None
 
+    def all(self, request: str) -> dict[int, Reply]:
+        numbers = (row[0] for row in self._run("SELECT number FROM replies WHERE request = ?", request))
+        return {n: reply for n in numbers if isinstance(n, int) and (reply := self.get(request, n))}
+
     def put(self, request: str, number: int, source: str, reply: Reply) -> Reply:
         """The reply that stands: when two runs write one sample at once, both go on with the first."""
         text = json.dumps(asdict(reply))

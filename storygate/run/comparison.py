@@ -88,24 +88,33 @@ class Comparison:
             before, after = self.suite.snapshot.blobs, self.head.snapshot.blobs
             self.ruler_edited |= any(before.get(path) != after.get(path) for path in ruler_files | proposed_files)
             self.ruler_sha = digest(self.ruler_sha, {path: before.get(path) for path in ruler_files})
-        head_files = await asyncio.gather(
-            *(generator.prepare(self.cases(generator.side)) for generator in self.generators), return_exceptions=True
-        )
-        self.prompt_files = {path for files in head_files if isinstance(files, set) for path in files}
+        await self._prepare_generators()
+        if self.ruler_edited:
+            await self.head.try_cases(self.proposed.cases)
+
+    async def _prepare_generators(self) -> None:
+        work = (generator.prepare(self.cases(generator.side)) for generator in self.generators)
+        outcomes = dict(zip(self.generators, await asyncio.gather(*work, return_exceptions=True), strict=True))
+        self.prompt_files = {path for files in outcomes.values() if isinstance(files, set) for path in files}
         if not all(generator.steady for generator in self.generators):
             self._add_watched()
-        problems = []
-        for generator, files in zip(self.generators, head_files, strict=True):
+        for generator, files in outcomes.items():
             if isinstance(files, set):  # a side that works gets its hash, which a waiver of the other's failure needs
                 generator.seal([case_for(pairing, generator.side) for pairing in self.ruler.gated], self.prompt_files)
-            else:
-                problems.append(files)
-        if problems and self.head.prompt_sha and isinstance(problems[0], StorygateError):
-            raise StorygateError(
-                f"{problems[0]}\nBase can't run, so nothing can be compared. A repair needs `waive all`."
+        for generator, problem in reversed(outcomes.items()):
+            if isinstance(problem, StorygateError):
+                raise StorygateError(f"{problem}{self._advice(generator)}")
+            if isinstance(problem, BaseException):
+                raise problem
+
+    def _advice(self, failed: Generator) -> str:
+        if failed is self.base:
+            return "\nBase can't run, so nothing can be compared. A repair needs `waive all`."
+        if {case.id for case in self.suite.cases} - {case.id for case in self.proposed.cases}:
+            return (
+                "\nCases that this change removes still run until it is merged. Remove them in a change of their own."
             )
-        if problems:
-            raise problems[-1]
+        return ""
 
     def _add_watched(self) -> None:
         folder, snapshots = self.suite.folder, [generator.snapshot for generator in self.generators]
@@ -128,7 +137,8 @@ class Comparison:
 
     @property
     def changed(self) -> bool:
-        return self.options.force or self.ruler_edited or not self.same_prompts
+        taught = bool(self.ruler.newly_taught) or any(pairing.ungated for pairing in self.ruler.pairings)
+        return self.options.force or self.ruler_edited or taught or not self.same_prompts
 
     def same_requests(self, case: Case) -> bool:
         """Is it known ahead that the edit doesn't reach this case?"""

@@ -9,7 +9,9 @@ from storygate.run.options import Options
 
 
 def evaluate(snapshot: Snapshot, config: str, options: Options, samples: int | None = None) -> Result:
-    entrants: list[tuple[str, ...]] = [(name,) for name in dict.fromkeys(options.gen_models)] or [()]
+    names = tuple(dict.fromkeys(options.gen_models))
+    # The first name of a line-up writes, and the limits are split among them all.
+    entrants = [names[turn:] + names[:turn] for turn in range(len(names) or 1)]
     first, *rivals = (check(None, snapshot, config, replace(options, gen_models=one), samples) for one in entrants)
     first.rivals = rivals
     for rival in rivals:

@@ -28,6 +28,7 @@ class Evidence:
         self.ungated_pools = [Pool(comparison.head, pairing) for pairing in ruler.pairings if pairing.ungated]
         self.sets = Sets(self.sampler, self.pools)
         self.gated_axes = [name for name, axis in ruler.axes.items() if not axis.advisory]
+        self.ungraded: list[str] = []  # why outputs have no score on axes that gate nothing yet
         self.carried: Tallies | None = None
         prompts = [generator.prompt_sha for generator in comparison.generators]
         self._key = digest(prompts, comparison.ruler_sha, list(ruler.axes), [pair.case.id for pair in ruler.gated])[:32]

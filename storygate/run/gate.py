@@ -119,7 +119,7 @@ def _summarise(comparison: Comparison, result: Result) -> None:
     result.waiting = ruler.waiting
     if not comparison.changed:
         result.skipped_because = "No prompt changed."
-    elif not ruler.gated or not (ruler.axes or ruler.newly_taught or ruler.added):
+    elif not ruler.pairings or not (ruler.axes or ruler.newly_taught or ruler.added):
         result.skipped_because = "Every axis or every case still waits for its lesson, so nothing can be graded."
     if result.skipped_because:
         result.verdict = "skipped"

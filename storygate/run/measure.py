@@ -13,6 +13,7 @@ from storygate.run import notices
 from storygate.run.comparison import Comparison
 from storygate.run.evidence import Evidence
 from storygate.run.scoreboard import axis_results, mean_usage
+from storygate.run.unscored import recall_unscored, remember_unscored
 from storygate.run.waves import Waves
 from storygate.suite.config import Model
 
@@ -27,8 +28,7 @@ def models_of(comparison: Comparison) -> list[Model]:
 
 def _client(comparison: Comparison) -> Client:
     options, limits = comparison.options, comparison.config.limits
-    if options.shard:
-        shares = options.shard[1]
+    if (shares := options.shard[1] if options.shard else len(options.gen_models)) > 1:
         cost, calls = limits.max_cost, limits.max_calls
         limits = limits.model_copy(update={"max_cost": cost and cost / shares, "max_calls": calls and calls // shares})
     repository, folder = comparison.head.snapshot.repository, store_folder()
@@ -54,6 +54,8 @@ async def measure(comparison: Comparison, result: Result, deadline: float | None
     waves = Waves(Evidence(comparison, client), samples)
     if comparison.options.carried and not comparison.options.fresh:
         waves.evidence.carry(comparison.options.carried)
+    recall_unscored(waves.evidence)
+    finished = False
     try:
         await waves.run(deadline)
         while client.outdated:
@@ -64,6 +66,7 @@ async def measure(comparison: Comparison, result: Result, deadline: float | None
                 await generator.forget()
             waves = Waves(Evidence(comparison, client), samples)
             await waves.run(deadline)
+        finished = True
         if comparison.options.shard:
             result.verdict = "skipped"
             result.skipped_because = "Shard {}/{} stored its samples, and gives no verdict.".format(
@@ -75,6 +78,7 @@ async def measure(comparison: Comparison, result: Result, deadline: float | None
         grace = 0 if waves.limit else _GRACE_SECONDS
         raise
     finally:
+        remember_unscored(waves.evidence, finished)
         await client.close(grace)
         _describe(waves, result)
 
@@ -89,8 +93,15 @@ def _decide(waves: Waves, result: Result) -> None:
         if lean_to_head(base, head) or could_hide_a_drop(base, head, evidence.series(evidence.gated_axes), True):
             result.errors.append(
                 f"{head.failed} of {head.total} outputs failed at head, against {base.failed} of {base.total} at base, "
-                "so the scores may hide a regression. Find out why head fails more often."
+                "so the scores may hide a regression. Fix what makes head fail. If it was a passing fault, run fresh."
             )
+    if ungraded := evidence.ungraded:
+        ruler, told = evidence.comparison.ruler, f"The first time, {ungraded[0].rstrip('.')}."
+        if lost := sorted((ruler.added | ruler.newly_taught).keys() - {axis.name for axis in result.axes}):
+            result.errors.append(f"The new axis `{lost[0]}` would gate after the merge, but can't be scored. {told}")
+        else:
+            message = f"{len(ungraded)} outputs are unscored on the new axes. {told}"
+            result.warnings.append(Notice(kind="unscored_new", message=message))
     result.verdict = verdict(result.axes, result.errors)
     if waves.limit:
         result.warnings.append(Notice(kind="limit", message=f"{waves.limit}, so the samples drawn by then decide."))

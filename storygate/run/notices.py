@@ -35,8 +35,8 @@ def about_suite(comparison: Comparison) -> Iterator[Notice]:
         yield Notice(kind="edited_ruler", message=message)
     if comparison.compares and not comparison.base:
         yield Notice(kind="no_baseline", message="Base has no generator, so head's scores have no baseline.")
-    elif all(axis.advisory for axis in comparison.ruler.axes.values()):
-        yield Notice(kind="nothing_gated", message="Every axis is advisory or not yet taught, so none can block.")
+    elif not comparison.ruler.gated or all(axis.advisory for axis in comparison.ruler.axes.values()):
+        yield Notice(kind="nothing_gated", message="Every axis or case is advisory or not yet taught: none can block.")
     if comparison.options.fresh:
         yield Notice(kind="fresh", message="This was a fresh run: earlier samples were discarded.")
     yield from about_files(comparison)

@@ -18,6 +18,7 @@ class Pool:
     outputs: dict[int, Output] = field(default_factory=dict)  # none for scores that an earlier run handed on
     origins: dict[int, str] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
+    outages: set[int] = field(default_factory=set)  # among the failures
     claimed: set[int] = field(default_factory=set)
 
     @property

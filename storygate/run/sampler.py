@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
-from storygate.errors import LimitReached, NotStored, SampleFailed, StorygateError
+from storygate.errors import LimitReached, NotStored, Outage, SampleFailed, StorygateError
 from storygate.grade.grader import Grader
 from storygate.grade.judge import Judge
 from storygate.hashing import digest
@@ -98,6 +98,8 @@ class Sampler:
                 await self._draw(pool, number, "any")
             except SampleFailed as failure:
                 pool.failures[number] = str(failure)
+                if isinstance(failure, Outage):
+                    pool.outages.add(number)
             else:
                 self._done += 1
                 return self.comparison.options.progress(self._done, self._planned)

@@ -5,8 +5,9 @@ import contextlib
 from collections.abc import Sequence
 
 from storygate.decide.stopping import Cell, Series
-from storygate.errors import LimitReached, SampleFailed, StorygateError
+from storygate.errors import LimitReached, NotStored, SampleFailed, StorygateError
 from storygate.grade.variety import opening, read_set
+from storygate.models.client import Mode
 from storygate.result import SideName, VarietyResult, VarietySide
 from storygate.run.pool import Pool
 from storygate.run.sampler import FAILURES_IN_A_ROW, Sampler, together
@@ -20,6 +21,8 @@ class Sets:
         self._sampler = sampler
         self._pools = {side: _spread(cases) for side, cases in pools.items() if settings and len(cases) > 1}
         self.max_drop = settings.max_drop if settings and "base" in self._pools else None
+        if settings and settings.max_drop is not None and len(pools["head"]) == 1:
+            raise StorygateError("Variety compares cases, so gating on it takes at least two. Add cases, or remove it.")
         self.scores: dict[SideName, dict[int, float]] = {side: {} for side in self._pools}
         self.problem: str | None = None
         self._shown: dict[SideName, VarietySide] = {}
@@ -35,8 +38,14 @@ class Sets:
             self.problem = str(problem)
 
     def _at_hand(self, side: SideName) -> int:
-        pool = self._pools[side][0]
-        return min(pool.outputs or pool.claimed or [next(pool.unused())])
+        """The first sample number whose outputs the store has, or the first wave writes."""
+        pools = self._pools[side]
+        written = [number for pool in pools for number in pool.outputs]
+        return min(
+            written
+            or [number for number in pools[0].claimed if number not in pools[0].scores]
+            or [next(pools[0].unused())]
+        )
 
     async def fill(self, targets: dict[SideName, int]) -> None:
         await together(
@@ -55,8 +64,9 @@ class Sets:
 
     async def _read(self, side: SideName, number: int) -> None:
         async def opening_of(pool: Pool) -> str | None:
-            with contextlib.suppress(SampleFailed):
-                return opening((await pool.generator.write(self._sampler.client, pool.case, number, "any")).text)
+            mode: Mode = "stored" if number in pool.failures else "any"
+            with contextlib.suppress(SampleFailed, NotStored):
+                return opening((await pool.generator.write(self._sampler.client, pool.case, number, mode)).text)
             return None
 
         pools, judge = self._pools[side], self._sampler.judge

@@ -1,7 +1,6 @@
 """Buys samples in waves, while the verdict is in doubt."""
 
 import asyncio
-import contextlib
 from collections.abc import Awaitable
 
 from storygate.decide.failures import could_hide_a_drop, lean_to_head
@@ -163,8 +162,10 @@ class Waves:
         async def add_grades(pool: Pool) -> None:
             for number in sorted(pool.outputs)[: self.least]:
                 output = pool.outputs[number]
-                with contextlib.suppress(SampleFailed):
+                try:
                     output.grades |= await sampler.grade(graders[output.side], pool.pairing.for_head, output.text)
+                except SampleFailed as failure:
+                    self.evidence.ungraded.append(str(failure))
 
         kept = {case.id for case in comparison.proposed.cases}
         pools = [

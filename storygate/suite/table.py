@@ -89,14 +89,18 @@ def _header_index(rows: list[Row]) -> int:
     """Rows above the header are titles and notes: narrower than the table, or set off from it by a gap."""
     usual = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0] if rows else 0
 
-    def could_be_header(index: int) -> bool:
+    def names_fields(index: int) -> bool:
         line, cells = rows[index]
         touches_next = index + 1 < len(rows) and rows[index + 1][0] == line + 1
-        if touches_next and (len(cells) > 1 or usual == 1) and all(map(str.isidentifier, cells)):
-            return True
+        return touches_next and (len(cells) > 1 or usual == 1) and all(map(str.isidentifier, cells))
+
+    def is_full(cells: list[str]) -> bool:
         return len(cells) >= usual and sum(map(bool, cells)) >= max(2, len(cells) - 1)
 
-    first = next(filter(could_be_header, range(min(len(rows), _MOST_TITLE_ROWS))), 0)
+    leading = range(min(len(rows), _MOST_TITLE_ROWS))
+    first = next((index for index in leading if names_fields(index) or is_full(rows[index][1])), 0)
+    if rows and names_fields(first) and is_full(rows[first][1]):
+        return first  # an `id` further down is then a value
     return next((index for index, (_, cells) in enumerate(rows[: first + 4]) if _has_id(cells)), first)
 
 
