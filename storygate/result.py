@@ -173,6 +173,7 @@ class Tallies(Record):
     variety: dict[SideName, list[float]] = {}
     under_floor: list[tuple[str, str]] = []  # axis and case, where a second judging agreed
     failures: dict[SideName, int] = {}
+    fresh: bool = False  # earlier samples were discarded to start these
 
 
 class Result(Record):

@@ -141,6 +141,34 @@ def test_a_bake_off_shares_one_limit(project, provider):
     assert len(provider.calls) <= 20
 
 
+@pytest.mark.parametrize(
+    ("entry", "helper"),
+    [
+        ({"app/run.py": "def run(case, chat):\n    from .words import mood\n    return chat(mood)"}, "app/words.py"),
+        ({"run.mjs": "export const run = async (c, chat) => chat((await import('./w.mjs')).mood)"}, "w.mjs"),
+    ],
+)
+def test_an_import_inside_a_pipeline_function_is_a_prompt_file(project, entry, helper):
+    [file], text = entry, "export const " * helper.endswith("mjs") + "mood = '%s'"
+    generate = {"model": "openai/writer", "pipeline": f"{file}:run"}
+    base = entry | {helper: text % "soothing", "app/__init__.py": ""}
+    project.propose({helper: text % "frightening"}, base, generate=generate, watch=[file], gate=ONCE)
+    project.check().is_("blocked")
+
+
+def test_a_template_that_loops_is_stopped(project):
+    loops = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
+    assert "loops" in project.propose({"prompt.md": loops}).check().is_("error").log
+
+
+def test_a_closed_pipe_is_not_a_block(project):
+    project.propose({"prompt.md": HARMLESS}, gate=ONCE).check().is_("passed")
+    command = [sys.executable, "-m", "storygate", "check"]
+    with subprocess.Popen(command, cwd=project.path, env=project.env, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 2
+
+
 def test_a_new_suite_has_no_baseline_and_passes(project):
     project.commit({"notes.md": "Hello"}).write({"storygate.yml": suite(gate=ONCE), "prompt.md": HARMFUL})
     calm = project.check().is_("passed").axis("calm")

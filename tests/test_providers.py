@@ -33,6 +33,12 @@ def test_anthropic_writes_and_a_known_price_is_counted(project, provider):
     assert "openai/critic" in run.warnings()["unknown_price"]
 
 
+def test_a_reply_that_counts_no_tokens_has_an_unknown_cost(project, provider):
+    provider.tokens = (0, 0)
+    run = project.propose({"prompt.md": HARMLESS}, judge={"model": "openai/gpt-4o"}, gate=ONCE).check().is_("passed")
+    assert "openai/gpt-4o" in run.warnings()["unknown_price"]
+
+
 @pytest.mark.parametrize("option", ["temperature", "response_format"])
 def test_a_judging_option_that_the_model_refuses_is_dropped(project, provider, option):
     provider.interfere = lambda call: failure(400, f"Unsupported: {option}") if option in call.body else None

@@ -1,5 +1,6 @@
 """The one door to git. Nothing here writes to the user's checkout, index or object store."""
 
+import io
 import os
 import posixpath
 import shutil
@@ -150,6 +151,12 @@ class Snapshot:
         if int(found[2]) > MAX_FILE_BYTES:
             raise StorygateError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB, the most that is read.")
         return self.repository.git_bytes("cat-file", "blob", found[0].decode())
+
+    def read_all(self, paths: list[str]) -> dict[str, bytes]:
+        """Many of `blobs` in one git call."""
+        names = "".join(f"{self.blobs[path]}\n" for path in paths).encode()
+        stream = io.BytesIO(self.repository.git_bytes("cat-file", "--batch=%(objectsize)", stdin=names))
+        return {path: stream.read(int(stream.readline()) + 1)[:-1] for path in paths}
 
     @cached_property
     def blobs(self) -> dict[str, str]:

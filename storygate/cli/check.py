@@ -19,7 +19,13 @@ from storygate.run.options import Options, parse_shard, suite_folder
 @click.command()
 @click.option("--base", metavar="REF", help="Compare with the merge base of this. [default: the default branch]")
 @click.option("--head", metavar="REF", help="The change. [default: the working tree]")
-@click.option("--config", "configs", multiple=True, type=click.Path(path_type=Path), help="A suite; may be repeated.")
+@click.option(
+    "--config",
+    "configs",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Repeat it for several suites. [default: the nearest storygate.yml]",
+)
 @out_option
 @fresh_option
 @click.option("--force", is_flag=True, help="Run even when no prompt changed.")
@@ -38,6 +44,8 @@ def check(
     stores: Path | None,
 ) -> int:
     """Gate a change. Exits 0 when it passes, 1 when it is blocked and 2 on an error."""
+    if out and not dry_run:  # not even a mistyped option may leave an earlier verdict behind
+        (out / "result.json").unlink(missing_ok=True)
     options = Options(force=force, fresh=fresh, shard=parse_shard(shard), stores=stores)
     with Repository(Path.cwd()) as repository:
         paths = list(dict.fromkeys(config_path(repository, config) for config in configs or [None]))

@@ -29,7 +29,7 @@ def eval_command(
     out: Path | None,
     fresh: bool,
 ) -> int:
-    """Score the working tree on its own, and fill the store for later pull requests."""
+    """Score the working tree, and fill the store."""
     options = Options(fresh=fresh, live=live, gen_models=gen_models, judge_model=judge_model)
     with Repository(Path.cwd()) as repository:
         snapshot, path = repository.working_tree(), config_path(repository, config)

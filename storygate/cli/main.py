@@ -1,7 +1,9 @@
 """The `storygate` command. Exit code 1 means blocked and nothing else, so every failure here is 2."""
 
+import contextlib
 import gc
 import importlib
+import os
 import signal
 import sys
 from typing import NoReturn
@@ -43,13 +45,14 @@ def _run() -> int:
         error.show()
     except (click.Abort, KeyboardInterrupt):
         click.echo("Stopped. Finished samples are kept, so the next run resumes.", err=True)
-    except (Exception, SystemExit) as error:
-        if isinstance(error, SystemExit) and not isinstance(error.__context__, BrokenPipeError):
-            raise
+    except (BrokenPipeError, SystemExit):  # click and rich both exit with 1 when nobody reads their output
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
         from storygate.report.terminal import say
         from storygate.run.gate import describe
 
-        say(f"Error: {describe(error)}")
+        with contextlib.suppress(OSError):
+            say(f"Error: {describe(error)}")
     return 2
 
 

@@ -7,7 +7,7 @@ import click
 
 from storygate.changes.git import Repository
 from storygate.report.files import write_reports
-from storygate.report.terminal import print_result, progress
+from storygate.report.terminal import print_result, progress, say
 from storygate.result import Result
 from storygate.suite.config import DEFAULT_CONFIG
 
@@ -40,4 +40,6 @@ def run_and_tell(run: Callable[[Callable[[int, int], None]], Result], out: Path 
     if out:
         write_reports(result, out)
     print_result(result)
+    if result.outputs:
+        say(f"Every output is in {out / 'report.html'}." if out else "Add --out DIR for a report with every output.")
     return result

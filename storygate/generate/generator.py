@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from storygate.changes.git import Snapshot
 from storygate.errors import SampleFailed, StorygateError
 from storygate.generate.files import named_in
+from storygate.generate.imports import with_imports
 from storygate.generate.prompts import as_messages
 from storygate.generate.template import Templates
 from storygate.hashing import digest
@@ -74,10 +75,11 @@ class Generator:
     async def prepare(self, cases: Sequence[Case]) -> set[str]:
         """Load the app's code and render what can be rendered. Gives the project files that this took."""
         if self.settings.command:
-            return named_in(self.snapshot, self.folder, self.settings.command)
+            return with_imports(self.snapshot, named_in(self.snapshot, self.folder, self.settings.command))
         if self.settings.pipeline:
             await self.app.load(self.settings.pipeline)
-            return await self.app.loaded_files()
+            return with_imports(self.snapshot, await self.app.loaded_files())
+        await self._render_all(cases[:1], 0)  # a fault that every case has is then met once
         first = await self._render_all(cases, 0)
         self.steady = first == await asyncio.gather(*(self._render(case, 0) for case in cases))
         for number in range(1, _RANDOM_RENDERS if self.steady else 0):

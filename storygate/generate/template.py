@@ -1,9 +1,12 @@
 """Sandboxed Jinja over a case's fields, read straight from a commit."""
 
+import contextlib
 import functools
 import posixpath
 import random
+import signal
 import traceback
+from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, TemplateNotFound, TemplateSyntaxError, UndefinedError
@@ -14,6 +17,9 @@ from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
 from storygate.suite.cases import Case, spelled
 from storygate.suite.text import beside, read_text
+
+
+_RENDER_SECONDS = 3
 
 
 class _AnyLetterCase(Context):
@@ -40,6 +46,22 @@ def explain(error: Exception, case: Case) -> str:
     return f"case `{case.id}`: {error}.{advice}"
 
 
+@contextlib.contextmanager
+def _time_limit() -> Iterator[None]:
+    """Rendering holds the event loop, so only a signal can stop a template that loops."""
+
+    def stop(*_: object) -> None:
+        raise TimeoutError(f"rendering took over {_RENDER_SECONDS} seconds. Check the template's loops")
+
+    usual = signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _RENDER_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, usual)
+
+
 class Templates(Sandbox):
     def __init__(self, snapshot: Snapshot, folder: str, entry: str) -> None:
         super().__init__()
@@ -61,7 +83,8 @@ class Templates(Sandbox):
     def render(self, path: str, case: Case, seed: int) -> str:
         random.seed(seed)
         try:
-            return self.get_template(path).render(case.fields)
+            with _time_limit():
+                return self.get_template(path).render(case.fields)
         except TemplateNotFound as error:
             raise StorygateError(f"{error.name} was not found. Check the path, and that git tracks it.") from None
         except TemplateSyntaxError as error:

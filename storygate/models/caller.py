@@ -126,7 +126,7 @@ class Caller:
             throttle.answered()
             self._answered.add(model.model)
             cost = None
-            if price:
+            if price and (reply.input_tokens or reply.output_tokens or not (price.input or price.output)):
                 # litellm's figure also knows of cached tokens and long-context rates.
                 listed = None if model.price else reply.cost
                 self.budget.spend(model, cost := listed or cost_of(price, reply.input_tokens, reply.output_tokens))

@@ -33,6 +33,10 @@ class Evidence:
         prompts = [generator.prompt_sha for generator in comparison.generators]
         self._key = digest(prompts, comparison.ruler_sha, list(ruler.axes), [pair.case.id for pair in ruler.gated])[:32]
 
+    @property
+    def fresh(self) -> bool:
+        return self.carried.fresh if self.carried else self.comparison.options.fresh
+
     def shared(self, base: Pool, head: Pool) -> bool:
         if base.scores != head.scores:
             return False
@@ -82,6 +86,7 @@ class Evidence:
             key=self._key,
             created=self.carried.created if self.carried else time.time(),
             versions=self.sampler.client.versions,
+            fresh=self.fresh,
             axes=axes,
             scores={
                 side: [{number: [row[name] for name in axes] for number, row in pool.scores.items()} for pool in pools]

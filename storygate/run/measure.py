@@ -126,4 +126,8 @@ def _describe(waves: Waves, result: Result) -> None:
             means = [getattr(axis, name) for axis in result.axes if axis.name in evidence.comparison.ruler.axes]
             side.overall = fmean(means) if means else None
     result.spend = client.spend().model_copy(update={"waves": waves.count})
+    if evidence.fresh:
+        result.warnings.append(
+            Notice(kind="fresh", message="These scores began with a fresh run: earlier samples were discarded.")
+        )
     result.warnings += [*notices.about_outputs(result), *notices.about_models(client)]

@@ -37,8 +37,6 @@ def about_suite(comparison: Comparison) -> Iterator[Notice]:
         yield Notice(kind="no_baseline", message="Base has no generator, so head's scores have no baseline.")
     elif not comparison.ruler.gated or all(axis.advisory for axis in comparison.ruler.axes.values()):
         yield Notice(kind="nothing_gated", message="Every axis or case is advisory or not yet taught: none can block.")
-    if comparison.options.fresh:
-        yield Notice(kind="fresh", message="This was a fresh run: earlier samples were discarded.")
     yield from about_files(comparison)
 
 
@@ -56,15 +54,21 @@ def about_models(client: Client) -> Iterator[Notice]:
     caller = client.caller
     if caller.unpriced and caller.budget.limits.max_cost is not None:
         message = (
-            f"The price of {' and '.join(sorted(caller.unpriced))} is unknown, so max_cost can't bind. Set `price`."
+            f"The cost of {' and '.join(sorted(caller.unpriced))} is unknown, so max_cost can't bind. It needs a `price`, "
+            "and a provider that counts tokens."
         )
         yield Notice(kind="unknown_price", message=message)
     for name, facts in caller.facts.items():
         if facts.pinned or "latest" in name:
             message = f"{name} is an alias that floats: its scores can move by themselves."
-            yield Notice(kind="floating_alias", message=f"{message} Pin {facts.pinned or 'a dated version'}.")
+            yield Notice(
+                kind="floating_alias",
+                message=f"{message} Pin a dated version{f', such as {facts.pinned}' if facts.pinned else ''}.",
+            )
         if facts.retires:
-            yield Notice(kind="retirement", message=f"{name} has a retirement date: {facts.retires}. Replace it.")
+            yield Notice(
+                kind="retirement", message=f"{name} has a retirement date: {facts.retires}. Replace it by then."
+            )
     if client.store.trouble:
         message = f"Samples could not be stored ({client.store.trouble}). Set STORYGATE_CACHE_DIR to a writable folder."
         yield Notice(kind="store", message=message)

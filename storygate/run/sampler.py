@@ -42,6 +42,7 @@ class Sampler:
     def __init__(self, comparison: Comparison, client: Client) -> None:
         self.comparison, self.client = comparison, client
         self.under_floor: set[tuple[str, str]] = set()  # axis and case, at head
+        self.unconfirmed = 0  # outputs under a floor that wait for their second judging
         self.judge = self.judge_of(comparison.grader)
         self._done = self._planned = 0
         # Bounding whole samples keeps judging abreast of writing, so a broken judge is found early.
@@ -141,6 +142,7 @@ class Sampler:
             return {name for name, axis in grader.axes.items() if axis.floor and grades[name].score < axis.floor}
 
         if low := under(output.grades):
+            self.unconfirmed += mode == "any"
             try:
                 second = await grader.grade(self.judge, pool.pairing.case, output.text, mode, turn=1)
             except (SampleFailed, LimitReached) as problem:
@@ -149,6 +151,7 @@ class Sampler:
                     f"An output for case `{output.case}` scored under the floor of `{min(low)}`, "
                     f"and its second judging failed: {problem}."
                 ) from None
+            self.unconfirmed -= mode == "any"
             self.under_floor |= {(name, output.case) for name in low & under(second)}
 
     async def reach_models(self, pool: Pool) -> None:

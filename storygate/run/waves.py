@@ -7,6 +7,7 @@ from storygate.decide.failures import could_hide_a_drop, lean_to_head
 from storygate.decide.stopping import FEW_FLOOR_CASES, baseline_target, next_wave
 from storygate.errors import LimitReached, SampleFailed, StorygateError
 from storygate.grade.grader import Grader
+from storygate.grade.variety import opening, read_set
 from storygate.result import SIDES
 from storygate.run.evidence import Evidence
 from storygate.run.pool import Pool
@@ -32,6 +33,10 @@ class Waves:
                 await (self._shard() if self.comparison.options.shard else self._all())
         except (LimitReached, TimeoutError) as limit:
             self.limit = str(limit) or f"limits.timeout ({self.comparison.config.limits.timeout:g} s) was reached"
+            if self.sampler.unconfirmed:
+                raise StorygateError(
+                    f"{self.limit} while an output under a floor awaited its second judging."
+                ) from None
             if not self._has_minimum():
                 raise StorygateError(
                     f"{self.limit} before every case had its minimum of samples. Raise the limit, or run again: "
@@ -178,10 +183,13 @@ class Waves:
         comparison = self.comparison
         case = comparison.proposed.cases[0]
         texts = [output.text for pool in self.evidence.pools["head"] for output in pool.outputs.values()]
-        problem = None
+        grader, problem = comparison.proposed_grader, None
+        judge = self.sampler.judge_of(grader)
         for text in texts[:FAILURES_IN_A_ROW]:
             try:
-                await self.sampler.grade(comparison.proposed_grader, case, text)
+                await self.sampler.grade(grader, case, text)
+                if judge and grader.suite.config.variety_pass and not grader.needs_judge:
+                    await read_set(judge, {str(n): opening(text) for n, text in enumerate(texts[:2])}, 0, "any")
                 self._untried = False
                 return
             except SampleFailed as failure:
