@@ -59,6 +59,13 @@ def test_samples_that_cannot_be_used_are_bought_again(project, provider, how):
     assert len(provider.made("write")) == 16
 
 
+def test_a_stored_output_under_the_floor_is_not_left_out(project, provider):
+    provider.truth = lambda prompt: {"calm": 2} if "Kindly" in prompt and "owl" in prompt else {}
+    project.propose({"prompt.md": HARMLESS}, axes={"calm": {"rubric": "Calm.", "floor": 3}}, gate=ONCE)
+    project.report("eval").is_("passed")
+    assert project.check().is_("blocked").axis("calm")["floor_cases"] == ["owl"]
+
+
 def test_a_committed_store_is_refused(project):
     inside = {"STORYGATE_CACHE_DIR": project.path / "samples"}
     project.propose({"prompt.md": HARMLESS}, gate=ONCE).check(env=inside).is_("passed")

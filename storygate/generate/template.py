@@ -18,7 +18,6 @@ from storygate.errors import StorygateError
 from storygate.suite.cases import Case, spelled
 from storygate.suite.text import beside, read_text
 
-
 _RENDER_SECONDS = 3
 
 

@@ -1,5 +1,6 @@
 """Gets a reply from the store when it is there, and buys it once when it isn't."""
 
+import time
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
@@ -25,8 +26,7 @@ class Client:
         self.caller, self.store = caller, store
         self.versions: dict[str, str] = {}  # by source, behind the samples in use
         self.outdated = False  # samples in use came from a version that the provider no longer serves
-        self.fresh = fresh
-        self._refreshed: set[str] = set()
+        self.since = time.time() if fresh else None  # samples older than this are discarded
         self._confirmed: set[str] = set()
         self._bought: set[tuple[str, int]] = set()
         self._saved: dict[tuple[str, int], float | None] = {}
@@ -39,9 +39,7 @@ class Client:
         source = digest(model and (model.model, names.endpoint(model)))[:16]
         if mode == "live":
             return self._seen(source, await buy())
-        if self.fresh and request not in self._refreshed:
-            self._refreshed.add(request)
-            self.store.drop_request(request)
+        self.discard_old(request)
         key = (request, number)
         if stored := self.store.get(request, number):
             if key not in self._bought:
@@ -58,6 +56,10 @@ class Client:
             return self.store.put(request, number, source, bought)
 
         return await self._replies.get(key, buy_and_keep)
+
+    def discard_old(self, request: str) -> None:
+        if self.since:
+            self.store.drop_older(request, self.since)
 
     def _seen(self, source: str, reply: Reply) -> Reply:
         # Only a run's first reply counts, or a provider that alternates between versions would drop samples forever.

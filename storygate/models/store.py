@@ -100,8 +100,8 @@ class Store:
         self._run(_INSERT, *row)
         return self.get(request, number) or reply
 
-    def drop_request(self, request: str) -> None:
-        self._run("DELETE FROM replies WHERE request = ?", request)
+    def drop_older(self, request: str, since: float) -> None:
+        self._run("DELETE FROM replies WHERE request = ? AND created < ?", request, since)
 
     def drop_other_versions(self, source: str, version: str) -> None:
         self._run("DELETE FROM replies WHERE source = ? AND version != ?", source, version)
@@ -115,7 +115,7 @@ class Store:
                 self._db.execute("BEGIN IMMEDIATE")
                 for request, begun in other.execute("SELECT request, min(created) FROM replies GROUP BY request"):
                     if fresh:
-                        self._db.execute("DELETE FROM replies WHERE request = ? AND created < ?", (request, begun))
+                        self.drop_older(request, begun)
                     newest = "SELECT coalesce(min(created), 0) FROM replies WHERE request = ?"
                     since = self._db.execute(newest, (request,)).fetchone()[0] if fresh else 0
                     query = "SELECT * FROM replies WHERE request = ? AND created >= ?"

@@ -28,6 +28,7 @@ class Evidence:
         self.ungated_pools = [Pool(comparison.head, pairing) for pairing in ruler.pairings if pairing.ungated]
         self.sets = Sets(self.sampler, self.pools)
         self.gated_axes = [name for name, axis in ruler.axes.items() if not axis.advisory]
+        self._started = time.time()
         self.ungraded: list[str] = []  # why outputs have no score on axes that gate nothing yet
         self.carried: Tallies | None = None
         prompts = [generator.prompt_sha for generator in comparison.generators]
@@ -72,6 +73,8 @@ class Evidence:
         if tallies.key != self._key or tallies.created < oldest_valid():
             return
         self.carried = tallies
+        if tallies.fresh:  # another job discarded the older samples, and this store may still have them
+            self.sampler.client.since = tallies.created
         for side, pools in self.pools.items():
             for pool, rows in zip(pools, tallies.scores[side], strict=True):
                 pool.scores = {number: dict(zip(tallies.axes, row, strict=True)) for number, row in rows.items()}
@@ -84,7 +87,7 @@ class Evidence:
         axes = list(self.comparison.ruler.axes)
         return Tallies(
             key=self._key,
-            created=self.carried.created if self.carried else time.time(),
+            created=self.carried.created if self.carried else self._started,
             versions=self.sampler.client.versions,
             fresh=self.fresh,
             axes=axes,

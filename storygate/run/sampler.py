@@ -132,26 +132,27 @@ class Sampler:
     async def _draw(self, pool: Pool, number: int, mode: Mode) -> None:
         output, origin = await self._sample(pool, number, mode)
         if self.comparison.base and output.side == "head" and not pool.pairing.ungated:
-            await self._watch_floors(pool, output, mode)
+            await self._watch_floors(pool, output)
         pool.scores[number], pool.outputs[number], pool.origins[number] = _scores(output), output, origin
 
-    async def _watch_floors(self, pool: Pool, output: Output, mode: Mode) -> None:
+    async def _watch_floors(self, pool: Pool, output: Output) -> None:
         grader = self.comparison.grader
 
         def under(grades: dict[str, Grade]) -> set[str]:
             return {name for name, axis in grader.axes.items() if axis.floor and grades[name].score < axis.floor}
 
         if low := under(output.grades):
-            self.unconfirmed += mode == "any"
+            self.unconfirmed += 1
             try:
-                second = await grader.grade(self.judge, pool.pairing.case, output.text, mode, turn=1)
+                # Bought even for a stored output, or the one that matters most would be left out.
+                second = await grader.grade(self.judge, pool.pairing.case, output.text, "any", turn=1)
             except (SampleFailed, LimitReached) as problem:
                 # Replacing this output would hide the very thing that the floor is for.
                 raise StorygateError(
                     f"An output for case `{output.case}` scored under the floor of `{min(low)}`, "
                     f"and its second judging failed: {problem}."
                 ) from None
-            self.unconfirmed -= mode == "any"
+            self.unconfirmed -= 1
             self.under_floor |= {(name, output.case) for name in low & under(second)}
 
     async def reach_models(self, pool: Pool) -> None:

@@ -14,8 +14,7 @@ def _key(evidence: Evidence, pool: Pool) -> str:
 def recall_unscored(evidence: Evidence) -> None:
     client = evidence.sampler.client
     for pool in evidence.gated_pools:
-        if client.fresh:
-            client.store.drop_request(_key(evidence, pool))
+        client.discard_old(_key(evidence, pool))
         pool.failures = {number: note.text for number, note in client.store.all(_key(evidence, pool)).items()}
     for base, head in evidence.pairs:
         if evidence.comparison.same_requests(base.case):
