@@ -54,8 +54,8 @@ def about_models(client: Client) -> Iterator[Notice]:
     caller = client.caller
     if caller.unpriced and caller.budget.limits.max_cost is not None:
         message = (
-            f"The cost of {' and '.join(sorted(caller.unpriced))} is unknown, so max_cost can't bind. It needs a `price`, "
-            "and a provider that counts tokens."
+            f"The cost of {' and '.join(sorted(caller.unpriced))} is unknown, so max_cost can't bind. "
+            "It needs a `price`, and a provider that counts tokens."
         )
         yield Notice(kind="unknown_price", message=message)
     for name, facts in caller.facts.items():
