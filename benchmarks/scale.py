@@ -69,7 +69,9 @@ def skipped_action(project, times):
 
 def unrelated(options):
     switches = {"LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MODE": "PRODUCTION"}
-    litellm = typical(lambda: timed([sys.executable, "-c", "import litellm"], None, switches), 3)
+    # The statement alone: a whole process would add the interpreter's slow exit, and flatter the ratios.
+    script = "import time; start = time.perf_counter(); import litellm; print(time.perf_counter() - start)"
+    litellm = median(float(timed([sys.executable, "-c", script], None, switches).log) for _ in range(5))
     times = {"`import litellm`": litellm}
     for generator in ("template", "TypeScript builder"):
         with scratch_project() as project:

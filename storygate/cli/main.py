@@ -60,7 +60,7 @@ def main() -> NoReturn:
     # A cancelled job gets SIGTERM. Handled as Ctrl-C is, it lets children be ended and the status be closed.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)  # start-up makes many objects, and all of them stay
     code = _run()
     gc.freeze()  # spares the exit a collection of everything that was loaded
     sys.exit(code)

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import random
 import re
-import urllib.request
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -164,6 +163,8 @@ def _refused_option(model: Model, failure: CallFailed, already: frozenset[str]) 
 
 async def _knock(address: str) -> None:
     """Connect and hang up, so that a dead judge is found before the outputs are paid for."""
+    import urllib.request
+
     url = urlsplit(address)
     if not url.hostname or (
         url.scheme in urllib.request.getproxies() and not urllib.request.proxy_bypass(url.hostname)
