@@ -11,9 +11,6 @@ class Once(Generic[T]):
     def __init__(self) -> None:
         self._tasks: dict[Hashable, asyncio.Task[T]] = {}
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._tasks
-
     async def get(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         if key not in self._tasks:
             self._tasks[key] = asyncio.create_task(work())

@@ -2,6 +2,8 @@
 
 import itertools
 import socket
+import threading
+import time
 
 import pytest
 
@@ -66,6 +68,21 @@ def test_what_can_never_succeed_is_not_retried_and_no_key_is_told(project, provi
     run = project.propose({"prompt.md": HARMFUL}, gate=ONCE).check().is_("error")
     assert len(provider.calls) <= 16
     assert KEY not in run.log + "".join(file.read_text() for file in run.out.iterdir())
+
+
+def test_concurrency_backs_off_to_what_the_provider_allows(project, provider):
+    places = threading.Semaphore(3)
+
+    def crowded(call):
+        if not places.acquire(blocking=False):
+            return failure(429)
+        time.sleep(0.05)
+        return places.release()
+
+    provider.interfere = crowded
+    run = project.propose({"prompt.md": HARMFUL}).check().is_("blocked")
+    assert not run.result["failures"]
+    assert len(provider.calls) > 66
 
 
 def test_outputs_paid_for_outlive_a_broken_judge(project, provider):

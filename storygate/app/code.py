@@ -16,6 +16,7 @@ from storygate.app.tree import Tree
 from storygate.app.workspace import SHELL_SECONDS, Workspace, how_it_ended
 from storygate.changes.git import Snapshot
 from storygate.errors import SampleFailed, StorygateError
+from storygate.once import Once
 from storygate.processes import run_shell
 from storygate.suite.config import Generate, split_function
 
@@ -34,7 +35,7 @@ class AppCode:
         self._snapshot, self._folder, self._settings, self._side = snapshot, folder, settings, side
         self._workspace: Workspace | None = None
         self._hosts: list[Host] = []
-        self._started: dict[Hashable, asyncio.Task[Any]] = {}
+        self._started: Once[Any] = Once()
         self._commands = asyncio.Semaphore(_commands_at_once())
         self._closed = False
 
@@ -67,9 +68,7 @@ class AppCode:
         if self._closed:
             return
         self._closed = True
-        for task in self._started.values():
-            task.cancel()
-        await asyncio.gather(*self._started.values(), return_exceptions=True)
+        await self._started.finish()
         await asyncio.gather(*(host.close() for host in self._hosts))
         if self._workspace:
             await self._workspace.close()
@@ -117,9 +116,7 @@ class AppCode:
     async def _once(self, key: Hashable, make: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Work that callers share, and that goes on when one of them is cancelled."""
         self._refuse_when_closed()
-        if key not in self._started:
-            self._started[key] = asyncio.create_task(make())
-        return cast(T, await asyncio.shield(self._started[key]))
+        return cast(T, await self._started.get(key, make))
 
     def _refuse_when_closed(self) -> None:
         if self._closed:

@@ -32,7 +32,7 @@ from storygate.suite.config import MOST_SAMPLES
     help="A folder for calibration.json, calibration.md and a labels.csv to fill in.",
 )
 def calibrate(config: Path | None, samples: int | None, labels: Path | None, out: Path | None) -> int:
-    """Tell each axis's noise, the chance of a false block and the smallest drop caught."""
+    """Tell each axis's noise, and what the gate will catch."""
     if out:  # before any money is spent
         out.mkdir(parents=True, exist_ok=True)
     with Repository(Path.cwd()) as repository, progress() as advance:

@@ -45,8 +45,7 @@ def could_hide_a_drop(base: Attempts, head: Attempts, gated: Sequence[Series], a
     if excess < _SMALLEST_EXCESS - (not at_cap):
         return False
     for series in gated:
-        before = fmean(fmean(cell.base) for cell in series.cells)
         after = fmean(fmean(cell.head) for cell in series.cells)
-        if before - (after - (after - 1) * excess / head.total) > series.max_drop:
+        if series.drop + (after - 1) * excess / head.total > series.max_drop:
             return True
     return False
