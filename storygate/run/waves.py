@@ -5,13 +5,12 @@ from collections.abc import Awaitable
 
 from storygate.decide.failures import could_hide_a_drop, lean_to_head
 from storygate.decide.stopping import FEW_FLOOR_CASES, baseline_target, next_wave
-from storygate.errors import LimitReached, SampleFailed, StorygateError
-from storygate.grade.grader import Grader
-from storygate.grade.variety import opening, read_set
+from storygate.errors import LimitReached, StorygateError
 from storygate.result import SIDES
+from storygate.run.additions import grade_new_axes, try_edited_ruler
 from storygate.run.evidence import Evidence
 from storygate.run.pool import Pool
-from storygate.run.sampler import FAILURES_IN_A_ROW, together
+from storygate.run.sampler import together
 
 Targets = list[tuple[Pool, int]]
 
@@ -77,7 +76,8 @@ class Waves:
             await sampler.reach_models(evidence.pools["head"][0])
         adding = await self._take_stock(evidence.gated_pools)
         await self._wave(self._first_wave(adding))
-        await self._beside_the_gate()
+        await together([grade_new_axes(evidence, self.least), try_edited_ruler(evidence)])
+        self._untried = False
         while not sampler.client.outdated and (jobs := await self._next()):
             await self._wave(together(jobs))
 
@@ -151,48 +151,3 @@ class Waves:
         ]
         target = baseline_target(scores, self.most)
         return [(pool, target) for pool in pools]
-
-    async def _beside_the_gate(self) -> None:
-        """Axes that gate nothing yet get judge calls of their own, so that their wording can't sway the gated ones."""
-        comparison, ruler, sampler = self.comparison, self.comparison.ruler, self.sampler
-        if not (comparison.ruler_edited or ruler.newly_taught):
-            return
-        offered = ruler.proposed_axes
-        new = {name: offered[name] for name in ruler.added | ruler.newly_taught if name in offered}
-        graders = {
-            side: Grader(axes, comparison.proposed, lambda: comparison.head.app)
-            for side, axes in (("base", ruler.added), ("head", new))
-        }
-
-        async def add_grades(pool: Pool) -> None:
-            for number in sorted(pool.outputs)[: self.least]:
-                output = pool.outputs[number]
-                try:
-                    output.grades |= await sampler.grade(graders[output.side], pool.pairing.for_head, output.text)
-                except SampleFailed as failure:
-                    self.evidence.ungraded.append(str(failure))
-
-        kept = {case.id for case in comparison.proposed.cases}
-        pools = [
-            pool for pool in self.evidence.gated_pools if pool.case.id in kept or pool.case != pool.pairing.for_head
-        ]
-        await together([sampler.each(pools, add_grades), *([self._try_proposed()] if comparison.ruler_edited else [])])
-
-    async def _try_proposed(self) -> None:
-        """Head's ruler judges every later pull request once merged, so it has to work now."""
-        comparison = self.comparison
-        case = comparison.proposed.cases[0]
-        texts = [output.text for pool in self.evidence.pools["head"] for output in pool.outputs.values()]
-        grader, problem = comparison.proposed_grader, None
-        judge = self.sampler.judge_of(grader)
-        for text in texts[:FAILURES_IN_A_ROW]:
-            try:
-                await self.sampler.grade(grader, case, text)
-                if judge and grader.suite.config.variety_pass and not grader.needs_judge:
-                    await read_set(judge, {str(n): opening(text) for n, text in enumerate(texts[:2])}, 0, "any")
-                self._untried = False
-                return
-            except SampleFailed as failure:
-                problem = failure
-        if problem:
-            raise StorygateError(f"The edited ruler was tried once, and failed: {problem}.")
