@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import posixpath
 from collections.abc import Callable, Coroutine, Hashable
 from typing import Any, TypeVar, cast
 
@@ -19,6 +18,7 @@ from storygate.errors import SampleFailed, StorygateError
 from storygate.once import Once
 from storygate.processes import run_shell
 from storygate.suite.config import Generate, split_function
+from storygate.suite.text import beside
 
 __all__ = ["AppCode", "Chat"]
 
@@ -76,7 +76,7 @@ class AppCode:
     async def _run(self, reference: str, request: dict[str, JsonValue], chat: Chat | None) -> JsonValue:
         if not (parts := split_function(reference)):
             raise StorygateError(f"Write {reference} as file:function, with a Python, TypeScript or JavaScript file.")
-        path = posixpath.normpath(posixpath.join(self._folder, parts[0]))
+        path = beside(self._folder, parts[0])
         if path.startswith(("../", "/")):
             raise StorygateError(f"{parts[0]} is outside the repository. App code must be committed.")
         workspace = await self._ready()

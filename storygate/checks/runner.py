@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import posixpath
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,6 +11,7 @@ from storygate.checks.files import versions
 from storygate.redaction import redact
 from storygate.result import Finding
 from storygate.suite.config import Check
+from storygate.suite.text import beside
 
 
 class Checks:
@@ -62,7 +62,7 @@ class Checks:
 
         if not isinstance(check.json_schema, str):
             return SchemaTest(check.json_schema, None, check.timeout)
-        path = posixpath.normpath(posixpath.join(self._folder, check.json_schema))
+        path = beside(self._folder, check.json_schema)
         self.files.add(path)
         return SchemaTest(parse_schema(path, self._snapshot.read(path)), check.json_schema, check.timeout)
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
 from storygate.changes.git import Snapshot
+from storygate.suite.text import beside
 
 _PATH = re.compile(r""""([^"\n]{1,300})"|'([^'\n]{1,300})'""")
 _BARE = re.compile(r"[\w./@+-]+")
@@ -25,10 +26,10 @@ class Scripts:
     def __init__(self, line: str, snapshot: Snapshot, folder: str, expected: Collection[str]) -> None:
         """`expected` names the files that checks pick from the output. Committed namesakes never stand in for them."""
         self._snapshot, self._folder = snapshot, folder
-        self._expected = {self._from(folder, name) for name in expected}
+        self._expected = {beside(folder, name) for name in expected}
         words = set(_words(_PROGRAM.sub(" ", line)))
         words |= {f"{module.replace('.', '/')}.py" for module in re.findall(r"-m\s+([\w.]+)", line)}
-        named = {self._from(folder, word) for word in words} - self._expected
+        named = {beside(folder, word) for word in words} - self._expected
         folders = {path for path in named if self._can_lend(path) and self._under(path)}
         self.files = self._with_helpers(named & snapshot.blobs.keys())
         lent = self.files | folders | set(filter(self._can_lend, map(posixpath.dirname, self.files)))
@@ -45,7 +46,7 @@ class Scripts:
             home = posixpath.dirname(script)
             text = (self._snapshot.read(script) or b"").decode(errors="replace")
             mentioned = {
-                self._from(start, word.lstrip("/") + ending)
+                beside(start, word.lstrip("/") + ending)
                 for word in set(_words(text))
                 for start in (home, self._folder)
                 for ending in _IMPORTED_AS
@@ -60,10 +61,6 @@ class Scripts:
 
     def _under(self, folder: str) -> list[str]:
         return [path for path in self._snapshot.blobs if path.startswith(f"{folder}/")]
-
-    @staticmethod
-    def _from(folder: str, path: str) -> str:
-        return posixpath.normpath(posixpath.join(folder, path))
 
 
 def _words(text: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Which files count as prompt files, when the requests themselves can't be known ahead."""
 
-import posixpath
 import re
 from collections.abc import Iterable
 
@@ -26,5 +25,5 @@ def _anchored(folder: str, pattern: str) -> str:
 
 def named_in(snapshot: Snapshot, folder: str, line: str) -> set[str]:
     """The committed files that a shell line names."""
-    paths = (posixpath.normpath(posixpath.join(folder, word)) for word in re.findall(r"[\w./@+-]+", line))
+    paths = (beside(folder, word) for word in re.findall(r"[\w./@+-]+", line))
     return {path for path in paths if path in snapshot.blobs}
