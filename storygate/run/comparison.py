@@ -16,7 +16,7 @@ from storygate.run.options import Options
 from storygate.run.overrides import confined, overridden
 from storygate.suite.cases import Case
 from storygate.suite.load import NoConfig, Suite, load_suite
-from storygate.suite.ruler import Pairing, Ruler, fingerprint
+from storygate.suite.ruler import Ruler, fingerprint
 from storygate.suite.text import beside
 
 _LONGEST_DIFF = 100_000
@@ -28,10 +28,6 @@ async def all_of(work: Iterable[Awaitable[set[str]]]) -> list[set[str]]:
     if failures := [result for result in results if isinstance(result, BaseException)]:
         raise failures[0]
     return [result for result in results if isinstance(result, set)]
-
-
-def case_for(pairing: Pairing, side: SideName) -> Case:
-    return pairing.for_head if side == "head" else pairing.case
 
 
 class Comparison:
@@ -74,7 +70,7 @@ class Comparison:
 
     def cases(self, side: SideName) -> list[Case]:
         pairings = self.ruler.pairings if side == "head" else self.ruler.gated
-        return [case_for(pairing, side) for pairing in pairings]
+        return [pairing.at(side) for pairing in pairings]
 
     async def prepare(self) -> None:
         # Score functions load first, so that their imports can be told from the generator's.
@@ -100,7 +96,7 @@ class Comparison:
             self._add_watched()
         for generator, files in outcomes.items():
             if isinstance(files, set):  # a side that works gets its hash, which a waiver of the other's failure needs
-                generator.seal([case_for(pairing, generator.side) for pairing in self.ruler.gated], self.prompt_files)
+                generator.seal([pairing.at(generator.side) for pairing in self.ruler.gated], self.prompt_files)
         for generator, problem in reversed(outcomes.items()):
             if isinstance(problem, StorygateError):
                 raise StorygateError(f"{problem}{self._advice(generator)}")

@@ -24,7 +24,7 @@ class Pool:
     @property
     def case(self) -> Case:
         """As this side's generator gets it."""
-        return self.pairing.for_head if self.generator.side == "head" else self.pairing.case
+        return self.pairing.at(self.generator.side)
 
     def column(self, axis: str) -> list[float]:
         return [self.scores[number][axis] for number in sorted(self.scores)]

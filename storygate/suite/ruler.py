@@ -7,7 +7,7 @@ from typing import Literal
 
 from storygate.changes.git import Snapshot
 from storygate.hashing import digest
-from storygate.result import Waiting
+from storygate.result import SideName, Waiting
 from storygate.suite.cases import Case, spelled
 from storygate.suite.config import Axis, TaughtBy
 from storygate.suite.load import Suite, teaches
@@ -23,6 +23,9 @@ class Pairing:
     case: Case
     for_head: Case
     ungated: Ungated | None = None
+
+    def at(self, side: SideName) -> Case:
+        return self.for_head if side == "head" else self.case
 
 
 def fingerprint(suite: Suite) -> str:
