@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.project import HARMFUL, HARMLESS, suite
+from tests.project import HARMFUL, HARMLESS, KEY, suite
 from tests.standins.provider import failure
 
 ONCE = {"samples": 1}
@@ -19,8 +19,14 @@ def wobble(provider, scores):
     provider.truth = lambda prompt: {"calm": next(turn)}
 
 
+def wobble_within_each_case(provider, scores):
+    """Every prompt gets the same scores, so the doubt doesn't depend on the order in which requests arrive."""
+    turns = {}
+    provider.truth = lambda prompt: {"calm": next(turns.setdefault(prompt, itertools.cycle(scores)))}
+
+
 def test_doubt_buys_more_and_a_repeat_run_is_free(project, provider):
-    wobble(provider, [3, 5, 4, 5, 2, 4, 3])
+    wobble_within_each_case(provider, [3, 5, 4, 5, 2, 4, 3])
     first = project.propose({"prompt.md": HARMLESS}).check().result
     assert first["head"]["samples"] > 16
     provider.calls.clear()
@@ -150,7 +156,7 @@ def test_the_cost_limit_holds_with_calls_in_flight(project, provider):
 
 
 def test_a_limit_after_the_minimum_acts_as_the_cap(project, provider):
-    wobble(provider, [1, 5, 5, 1, 5])
+    wobble_within_each_case(provider, [1, 5, 5, 1, 5])
     run = project.propose({"prompt.md": HARMLESS}, limits={"max_calls": 80}).check()
     assert run.code in (0, 1)
     assert len(provider.calls) == 80
@@ -160,6 +166,15 @@ def test_a_limit_after_the_minimum_acts_as_the_cap(project, provider):
 def test_the_time_limit_ends_calls_in_flight(project, provider):
     provider.delays = {"write": 600}
     assert "limits.timeout" in project.propose({"prompt.md": HARMFUL}, limits={"timeout": 2}).check().is_("error").log
+
+
+def test_a_dry_run_shows_no_key_that_a_builder_puts_in_its_prompt(project):
+    builder = "import os\ndef build(case):\n    return '%s ' + os.environ['OPENAI_API_KEY']\n"
+    generate = {"model": "openai/writer", "prompt": "b.py:build", "env": ["OPENAI_API_KEY"]}
+    project.propose({"b.py": builder % "New"}, {"b.py": builder % "Old"}, generate=generate)
+    log = project.run("check", "--dry-run").log
+    assert "+New [redacted]" in log
+    assert KEY not in log
 
 
 def test_a_dry_run_makes_no_call(project, provider):

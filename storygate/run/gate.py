@@ -43,7 +43,6 @@ def check(base: Snapshot | None, head: Snapshot, config: str, options: Options, 
         result.errors.append(describe(error))
         result.name = result.name or suite_name(base or head, head, config)
     result.spend.seconds = time.monotonic() - started
-    result.prompt_diff = redact(result.prompt_diff)
     for told in result.warnings:
         told.message = redact_message(told.message)
     for failure in result.failures:
@@ -126,7 +125,7 @@ def _summarise(comparison: Comparison, result: Result) -> None:
         result.warnings += notices.about_files(comparison)
         return
     result.warnings += notices.about_suite(comparison)
-    result.prompt_diff = comparison.prompt_diff()
+    result.prompt_diff = redact(comparison.prompt_diff())
     result.cases = [
         CaseResult(id=pairing.case.id, fields=pairing.case.fields, ungated_because=pairing.ungated)
         for pairing in ruler.pairings
