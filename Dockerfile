@@ -4,7 +4,7 @@ ARG NODE_IMAGE=node:24-bookworm-slim
 
 FROM ${NODE_IMAGE} AS node
 WORKDIR /opt/tsx
-COPY storygate/app/tsx/package.json storygate/app/tsx/package-lock.json ./
+COPY storygate/targets/runtime/tsx/package.json storygate/targets/runtime/tsx/package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 
 FROM ${PYTHON_IMAGE} AS venv

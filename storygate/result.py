@@ -62,6 +62,8 @@ class Side(Record):
     commit: str
     dirty: bool = False  # uncommitted edits are part of it
     prompt_sha: str | None = None  # None when this side has no generator, or it didn't run
+    source_sha: str | None = None  # of the files behind the prompts; it holds still when a prompt tells the time
+    format_1_sha: str | None = None  # the prompt_sha that release 0.1 gave, when a run was asked for it
     model: str | None = None
     samples: int = 0
     overall: float | None = None  # the mean of the axes, which decides nothing
@@ -91,6 +93,7 @@ class AxisResult(Record):
     max_drop: float
     status: Status
     settled: bool = True  # False is a close call
+    unfinished: bool = False  # another axis's block ended the sampling while this one was in doubt
     over_limit: bool = False  # the mean fell by more than max_drop, by exact arithmetic
     worse: int = 0  # cases
     better: int = 0

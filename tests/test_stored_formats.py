@@ -5,8 +5,8 @@ import json
 import sqlite3
 from pathlib import Path
 
+from storygate.gateway.store import Store
 from storygate.github.state import unpack
-from storygate.models.store import Store
 from storygate.result import Result
 
 STORED = Path(__file__).parent / "stored"

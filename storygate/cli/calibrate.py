@@ -6,10 +6,10 @@ import click
 
 from storygate.changes.git import Repository
 from storygate.cli.shared import config_option, config_path
+from storygate.engine.calibrate import run_calibration
+from storygate.engine.options import Options
 from storygate.report.calibration import print_calibration, write_calibration
 from storygate.report.terminal import progress
-from storygate.run.calibrate import run_calibration
-from storygate.run.options import Options
 from storygate.suite.config import MOST_SAMPLES
 
 

@@ -9,11 +9,11 @@ import click
 
 from storygate.changes.git import Repository, Snapshot
 from storygate.cli.shared import config_path, fresh_option, out_option, run_and_tell
+from storygate.engine import gate
+from storygate.engine.options import Options, parse_shard, suite_folder
 from storygate.errors import StorygateError
 from storygate.report.terminal import say
 from storygate.result import Result
-from storygate.run import gate
-from storygate.run.options import Options, parse_shard, suite_folder
 
 
 @click.command()
@@ -70,7 +70,7 @@ def check(
 
 
 def _dry_run(preview: gate.Preview) -> None:
-    from storygate.run.estimate import estimate
+    from storygate.engine.estimate import estimate
 
     result = preview.result
     told = [result.prompt_diff, estimate(preview.comparison)] if preview.changed else [result.skipped_because]

@@ -7,10 +7,10 @@ import click
 
 from storygate.cli.shared import fresh_option, out_option, run_and_tell
 from storygate.demo import choices
-from storygate.models import names
+from storygate.engine import gate
+from storygate.engine.options import Options
+from storygate.gateway import names
 from storygate.report.comment import render_comment
-from storygate.run import gate
-from storygate.run.options import Options
 from storygate.suite.config import DEFAULT_CONFIG
 
 
@@ -25,7 +25,7 @@ from storygate.suite.config import DEFAULT_CONFIG
 def demo(gen_model: str, judge_model: str, edit: str, out: Path | None, fresh: bool) -> int:
     """Gate a prompt edit in a scratch repository, with no key. Exits 0 once there is a verdict, even a block."""
     from storygate.demo import display, scenario
-    from storygate.models import local
+    from storygate.gateway import local
 
     display.introduce(gen_model, judge_model, edit)
     # First, so that the downloads' progress bars don't fight with the run's.

@@ -7,8 +7,8 @@ import click
 
 from storygate.changes.git import Repository
 from storygate.cli.shared import config_option, config_path, fresh_option, out_option, run_and_tell
-from storygate.run.evaluate import evaluate
-from storygate.run.options import Options
+from storygate.engine.evaluate import evaluate
+from storygate.engine.options import Options
 from storygate.suite.config import MOST_SAMPLES
 
 

@@ -48,8 +48,8 @@ def _run() -> int:
     except (BrokenPipeError, SystemExit):  # click and rich both exit with 1 when nobody reads their output
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
+        from storygate.engine.gate import describe
         from storygate.report.terminal import say
-        from storygate.run.gate import describe
 
         with contextlib.suppress(OSError):
             say(f"Error: {describe(error)}")

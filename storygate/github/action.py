@@ -5,8 +5,9 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from storygate.changes.history import credential, git_settings
+from storygate.changes.clone import credential, git_settings
 from storygate.errors import StorygateError
+from storygate.gateway.store import store_folder
 from storygate.github import runner
 from storygate.github.branches import on_branch
 from storygate.github.inputs import Inputs, text_input
@@ -17,7 +18,6 @@ from storygate.github.pulls import on_dispatch, on_pull_request
 from storygate.github.reports import Reports
 from storygate.github.step import Step, failed
 from storygate.github.waivers import on_comment
-from storygate.models.store import store_folder
 from storygate.redaction import hide, hide_environment
 from storygate.report.comment import Links
 from storygate.suite.config import DEFAULT_CONFIG

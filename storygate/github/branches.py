@@ -3,9 +3,9 @@
 import os
 from dataclasses import replace
 
+from storygate.engine.evaluate import evaluate
 from storygate.github.step import Step
 from storygate.report.terminal import progress
-from storygate.run.evaluate import evaluate
 
 
 def on_branch(step: Step) -> None:
@@ -14,8 +14,8 @@ def on_branch(step: Step) -> None:
         ref = job.payload.get("ref") or os.environ.get("GITHUB_REF")
         if ref != f"refs/heads/{job.payload['repository']['default_branch']}":
             return step.skip("Only a push to the default branch fills the store.")
-    with step.checkout() as history:
-        snapshot, configs = history.repository.snapshot("HEAD"), step.configs(history)
+    with step.checkout() as clone:
+        snapshot, configs = clone.repository.snapshot("HEAD"), step.configs(clone)
         step.reports.expect(configs)
         for config in configs:
             with progress() as advance:

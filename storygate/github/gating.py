@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Protocol
 
+from storygate.changes.clone import Clone
 from storygate.changes.git import Snapshot
-from storygate.changes.history import History
 from storygate.errors import StorygateError
 from storygate.github.statuses import CommitStatus, context_of
 from storygate.github.step import Step, failed
@@ -15,7 +15,7 @@ from storygate.suite.load import suite_name
 
 
 @dataclass(frozen=True)
-class Suite:
+class GatedSuite:
     config: str
     name: str | None
     status: CommitStatus
@@ -27,14 +27,14 @@ class Subject(Protocol):
 
     sha: str
 
-    def sides(self, history: History) -> tuple[Snapshot, Snapshot]: ...
+    def sides(self, clone: Clone) -> tuple[Snapshot, Snapshot]: ...
 
-    def repeat_verdict(self, suite: Suite) -> bool:
+    def repeat_verdict(self, suite: GatedSuite) -> bool:
         """Report the suite's standing verdict, if that is all that this run is for."""
 
-    def measure(self, suite: Suite, base: Snapshot, head: Snapshot) -> Result: ...
+    def measure(self, suite: GatedSuite, base: Snapshot, head: Snapshot) -> Result: ...
 
-    def publish(self, suite: Suite, result: Result) -> Result:
+    def publish(self, suite: GatedSuite, result: Result) -> Result:
         """Report a result, and give it back as the status is to show it."""
 
 
@@ -66,7 +66,7 @@ def gate(step: Step, subject: Subject) -> None:
             raise
 
 
-def _measure(subject: Subject, suite: Suite) -> Result:
+def _measure(subject: Subject, suite: GatedSuite) -> Result:
     if isinstance(suite.sides, StorygateError):
         return failed(suite.sides, suite.config, suite.name)
     try:
@@ -75,16 +75,16 @@ def _measure(subject: Subject, suite: Suite) -> Result:
         return failed(error, suite.config, suite.name)
 
 
-def _suites(step: Step, subject: Subject, stack: contextlib.ExitStack) -> list[Suite]:
+def _suites(step: Step, subject: Subject, stack: contextlib.ExitStack) -> list[GatedSuite]:
     names: dict[str, str | None] = dict.fromkeys(step.inputs.configs)
     sides: tuple[Snapshot, Snapshot] | StorygateError
     try:
-        history = stack.enter_context(step.checkout())
-        configs = step.configs(history)
+        clone = stack.enter_context(step.checkout())
+        configs = step.configs(clone)
         try:
-            sides = named_by = subject.sides(history)
+            sides = named_by = subject.sides(clone)
         except StorygateError as error:  # the checkout still tells which statuses to fail
-            sides, named_by = error, (history.repository.snapshot("HEAD"),) * 2
+            sides, named_by = error, (clone.repository.snapshot("HEAD"),) * 2
         names = {config: suite_name(*named_by, config) for config in configs}
     except StorygateError as error:
         sides, names = error, {step.inputs.configs[0]: None}
@@ -93,7 +93,7 @@ def _suites(step: Step, subject: Subject, stack: contextlib.ExitStack) -> list[S
     for config, name in names.items():
         sharing[context_of(name).lower()].append(config)
     return [
-        Suite(
+        GatedSuite(
             config=config,
             name=names[config],
             status=CommitStatus(step.job, subject.sha, names[config]),

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from storygate.engine.options import parse_shard
 from storygate.errors import StorygateError
-from storygate.run.options import parse_shard
 from storygate.suite.config import DEFAULT_CONFIG
 
 

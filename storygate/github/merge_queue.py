@@ -4,18 +4,18 @@ import contextlib
 import re
 from dataclasses import replace
 
+from storygate.changes.clone import Clone
 from storygate.changes.git import GitError, Snapshot
-from storygate.changes.history import History
 from storygate.decide.rule import apply_waivers
+from storygate.engine.gate import check, preview
 from storygate.errors import StorygateError
-from storygate.github.gating import Suite, gate
+from storygate.github.gating import GatedSuite, gate
 from storygate.github.runner import best_effort
 from storygate.github.state import State, prompt_sha
 from storygate.github.step import Step
 from storygate.github.thread import Thread
 from storygate.report.terminal import progress
 from storygate.result import Notice, Result, Waiver
-from storygate.run.gate import check, preview
 
 _ENTRY = re.compile(r"/pr-([0-9]+)-[0-9a-f]+$")
 
@@ -30,26 +30,26 @@ class QueueEntry:
         self.sha: str = self._group["head_sha"]
         self._threads: dict[int, Thread] = {}  # of the pull requests that this entry would merge, its own first
 
-    def sides(self, history: History) -> tuple[Snapshot, Snapshot]:
+    def sides(self, clone: Clone) -> tuple[Snapshot, Snapshot]:
         # `base_sha` is only the entry ahead, and that one may merge on this entry's verdict.
-        head, branch = history.commit(self.sha), self._group["base_ref"].removeprefix("refs/heads/")
-        base = history.merge_base(history.tip(f"refs/heads/{branch}"), head)
+        head, branch = clone.commit(self.sha), self._group["base_ref"].removeprefix("refs/heads/")
+        base = clone.merge_base(clone.tip(f"refs/heads/{branch}"), head)
         if base.commit == head.commit:  # it has merged already
-            base = history.commit(self._group["base_sha"])
+            base = clone.commit(self._group["base_sha"])
         refs = [self._group["head_ref"]]
         with contextlib.suppress(GitError):
-            entries = {sha: ref for ref, sha in history.remote_refs(f"refs/heads/gh-readonly-queue/{branch}/*").items()}
-            refs += [entries[sha] for sha in history.between(base, head) if sha in entries]
+            entries = {sha: ref for ref, sha in clone.remote_refs(f"refs/heads/gh-readonly-queue/{branch}/*").items()}
+            refs += [entries[sha] for sha in clone.between(base, head) if sha in entries]
         for number in dict.fromkeys(int(found[1]) for ref in refs if (found := _ENTRY.search(ref))):
             self._threads[number] = Thread(self._step.job.github, number)
             with best_effort(f"read the verdict of pull request {number}", "pull-requests: read"):
                 self._threads[number].load()
         return base, head
 
-    def repeat_verdict(self, suite: Suite) -> bool:
+    def repeat_verdict(self, suite: GatedSuite) -> bool:
         return False  # the queue's commit needs a status of its own
 
-    def measure(self, suite: Suite, base: Snapshot, head: Snapshot) -> Result:
+    def measure(self, suite: GatedSuite, base: Snapshot, head: Snapshot) -> Result:
         states = {number: state for number, thread in self._threads.items() if (state := thread.state(suite.name))}
         options, carried = self._step.options(rerun=self._step.job.run.attempt > 1), None
         if states:
@@ -72,7 +72,7 @@ class QueueEntry:
         unrendered = state.waivers and prompt_sha(result) is None
         return state.waivers_for(result, self._step.job.github.pull(number).head if unrendered else self.sha)
 
-    def publish(self, suite: Suite, result: Result) -> Result:
+    def publish(self, suite: GatedSuite, result: Result) -> Result:
         self._step.reports.add(result, self._step.job.links())
         return result
 
@@ -87,5 +87,5 @@ def _relayed(result: Result, number: int) -> Result:
     return result.model_copy(update={"warnings": [notice, *result.warnings]})
 
 
-def _idle(suite: Suite) -> Result:
+def _idle(suite: GatedSuite) -> Result:
     return Result(verdict="skipped", config=suite.config, skipped_because="These prompts already have a verdict.")

@@ -4,12 +4,13 @@ import contextlib
 import time
 from dataclasses import replace
 
+from storygate.changes.clone import Clone
 from storygate.changes.git import GitError, Snapshot
-from storygate.changes.history import History
 from storygate.decide.rule import apply_waivers
+from storygate.engine.gate import check
 from storygate.errors import StorygateError
 from storygate.github.api import GitHubError, Pull
-from storygate.github.gating import Suite, gate, name_clash
+from storygate.github.gating import GatedSuite, gate, name_clash
 from storygate.github.restart import is_restart, restart_failed_job
 from storygate.github.runner import annotate, best_effort
 from storygate.github.state import State, pack, prompt_sha, slim, unpack
@@ -18,7 +19,6 @@ from storygate.github.thread import Thread
 from storygate.report.comment import render_comment, restate_comment
 from storygate.report.terminal import progress
 from storygate.result import Notice, Result
-from storygate.run.gate import check
 
 
 def on_pull_request(step: Step) -> None:
@@ -60,20 +60,20 @@ class PullRequest:
             self._unread = error
         self._restart = not step.inputs.fresh and is_restart(step.job, pull, self.thread)
 
-    def sides(self, history: History) -> tuple[Snapshot, Snapshot]:
-        checkout = history.repository.snapshot("HEAD")
+    def sides(self, clone: Clone) -> tuple[Snapshot, Snapshot]:
+        checkout = clone.repository.snapshot("HEAD")
         if checkout.commit != self.sha or self._dispatched:
             merge = None if self._dispatched else checkout
-            if not (merge and history.parents(merge.commit)[1:] == [self.sha]):
+            if not (merge and clone.parents(merge.commit)[1:] == [self.sha]):
                 with contextlib.suppress(GitError):  # a pull request with conflicts has none
-                    merge = history.tip(f"refs/pull/{self._pull.number}/merge")
+                    merge = clone.tip(f"refs/pull/{self._pull.number}/merge")
             # GitHub makes the merge commit late, so it can be of an earlier head.
-            if merge and (parents := history.parents(merge.commit))[1:] == [self.sha]:
-                return history.commit(parents[0]), merge
-        head = history.commit(self.sha)
-        return history.merge_base(history.tip(f"refs/heads/{self._pull.base_branch}"), head), head
+            if merge and (parents := clone.parents(merge.commit))[1:] == [self.sha]:
+                return clone.commit(parents[0]), merge
+        head = clone.commit(self.sha)
+        return clone.merge_base(clone.tip(f"refs/heads/{self._pull.base_branch}"), head), head
 
-    def repeat_verdict(self, suite: Suite) -> bool:
+    def repeat_verdict(self, suite: GatedSuite) -> bool:
         state = self.thread.state(suite.name)
         if not (self._restart and state and state.head == self.sha and state.result.config == suite.config):
             return False
@@ -84,7 +84,7 @@ class PullRequest:
         reports.add(state.result, links, summary)
         return True
 
-    def measure(self, suite: Suite, base: Snapshot, head: Snapshot) -> Result:
+    def measure(self, suite: GatedSuite, base: Snapshot, head: Snapshot) -> Result:
         inputs, state = self._step.inputs, self.thread.state(suite.name)
         rerun = self._dispatched or self._job.run.attempt > 1
         if rerun and self._unread and not self._unread.refused and not inputs.fresh:
@@ -97,7 +97,7 @@ class PullRequest:
             options = replace(self._step.options(rerun), carried=carried, untrusted=self._pull.fork, progress=advance)
             return check(base, head, suite.config, options)
 
-    def publish(self, suite: Suite, result: Result) -> Result:
+    def publish(self, suite: GatedSuite, result: Result) -> Result:
         current = False
         with best_effort("read the pull request's comments", "pull-requests: write"):
             self.thread.load()  # again: a waiver or a newer run may have come meanwhile
@@ -128,7 +128,7 @@ class PullRequest:
         )
         return Notice(kind="fork", message=message)
 
-    def _overtaken(self, suite: Suite, previous: State | None) -> bool:
+    def _overtaken(self, suite: GatedSuite, previous: State | None) -> bool:
         overtaken = bool(previous and self._job.run.began_before(previous.run) and previous.head == self.sha)
         try:
             overtaken |= self._job.github.pull(self._pull.number).head != self.sha

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from storygate.engine.options import suite_folder
 from storygate.github import runner
 from storygate.github.state import COMMENT_LIMIT
 from storygate.report.comment import Links, render_comment
@@ -10,7 +11,6 @@ from storygate.report.files import write_reports
 from storygate.report.terminal import print_result
 from storygate.report.wording import headline
 from storygate.result import Result
-from storygate.run.options import suite_folder
 
 _MILDEST_FIRST = ("skipped", "passed", "waived", "blocked", "error")
 _SUMMARY_LIMIT = 1_000_000  # the runner drops a summary of over 1 MiB whole

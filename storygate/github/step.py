@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from storygate.changes.clone import Clone, authentication
 from storygate.changes.git import GitError, Repository
-from storygate.changes.history import History, authentication
+from storygate.engine.gate import describe
+from storygate.engine.options import Options
 from storygate.github.inputs import Inputs
 from storygate.github.job import Job
 from storygate.github.reports import Reports
 from storygate.result import Result
-from storygate.run.gate import describe
-from storygate.run.options import Options
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Step:
     reports: Reports
 
     @contextlib.contextmanager
-    def checkout(self) -> Iterator[History]:
+    def checkout(self) -> Iterator[Clone]:
         # actions/checkout can put the repository in a folder of the workspace.
         config = Path(self.inputs.configs[0]).resolve()
         folder = Path.cwd() if Path(".git").exists() else next(path for path in config.parents if path.is_dir())
@@ -31,10 +31,10 @@ class Step:
         except GitError as error:
             raise GitError(f"{error}\nPut an actions/checkout step before this one.") from None
         with repository:
-            yield History(repository, authentication(self.job.server, self.job.token) if self.job.token else {})
+            yield Clone(repository, authentication(self.job.server, self.job.token) if self.job.token else {})
 
-    def configs(self, history: History) -> list[str]:
-        return list(dict.fromkeys(history.repository.relative(Path(config)) for config in self.inputs.configs))
+    def configs(self, clone: Clone) -> list[str]:
+        return list(dict.fromkeys(clone.repository.relative(Path(config)) for config in self.inputs.configs))
 
     def options(self, rerun: bool = False) -> Options:
         return Options(fresh=self.inputs.fresh, rerun=rerun, shard=self.inputs.shard, stores=self.inputs.stores)

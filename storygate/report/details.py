@@ -3,7 +3,7 @@
 import textwrap
 from urllib.parse import quote
 
-from storygate.report import evidence, wording
+from storygate.report import highlights, wording
 from storygate.report.figures import NONE, score
 from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table, tag_code
 from storygate.report.summary import Links, Room, notes
@@ -26,7 +26,7 @@ def details(result: Result, room: Room) -> list[str]:
         _ungated(result, room),
         findings(result, room),
         variety(result, room),
-        *(_pair(pair, room) for pair in evidence.worst_pairs(result, _PAIRS)),
+        *(_pair(pair, room) for pair in highlights.worst_pairs(result, _PAIRS)),
         _prompt_diff(result, room),
         failures(result, room),
     ]
@@ -44,14 +44,14 @@ def _ungated(result: Result, room: Room) -> str:
 
 def findings(result: Result, room: Room) -> str:
     items = []
-    for axis, finding, cases in evidence.head_findings(result):
+    for axis, finding, cases in highlights.head_findings(result):
         new = "**New** in " if finding.name in axis.new_findings else "In "
-        note = prose(evidence.finding_note(finding), room.sentence)
+        note = prose(highlights.finding_note(finding), room.sentence)
         items.append(f"{new}{code(axis.name)}, for {_cases(cases, 5)}. {note}")
     return blocks("#### Checks and traps at head", bullets(items, room.items)) if items else ""
 
 
-def _cluster(cluster: evidence.Cluster, room: Room) -> str:
+def _cluster(cluster: highlights.Cluster, room: Room) -> str:
     standing = f"**{cluster.standing}:** " if cluster.standing else ""
     quotes = [f"\n  - {code(case)}: “{prose(text, _OPENING)}”" for case, text in cluster.openings[:_QUOTED_OPENINGS]]
     return f"{standing}{_cases(cluster.cases, room.items)} open alike" + "".join(quotes)
@@ -65,9 +65,9 @@ def variety(result: Result, room: Room) -> str:
     aside = "" if gated or result.command == "eval" else " (informs, does not gate)"
     motifs = [prose(motif, room.sentence) for motif in head.motifs[: room.items]]
     phrases = [f"{code(phrase.text)} in {_cases(phrase.cases, 4)}" for phrase in head.phrases[:_PHRASES]]
-    clusters = [_cluster(cluster, room) for cluster in evidence.clusters(result.variety)]
+    clusters = [_cluster(cluster, room) for cluster in highlights.clusters(result.variety)]
     return blocks(
-        f"#### Variety: {evidence.variety_scores(result.variety)}{aside}",
+        f"#### Variety: {highlights.variety_scores(result.variety)}{aside}",
         prose(head.note, room.sentence),
         bullets(clusters, room.items and _CLUSTERS),
         f"**Repeated motifs:** {'; '.join(motifs)}" if motifs else "",
@@ -82,7 +82,7 @@ def _wrapped(text: str) -> str:
 
 
 def grade_reasons(grade: Grade, room: Room) -> list[str]:
-    return [prose(reason, room.sentence) for reason in evidence.reasons(grade)[: room.items]]
+    return [prose(reason, room.sentence) for reason in highlights.reasons(grade)[: room.items]]
 
 
 def _shown(output: Output, axis: str, room: Room) -> str:
@@ -91,7 +91,7 @@ def _shown(output: Output, axis: str, room: Room) -> str:
     return blocks(" ".join([label, *grade_reasons(grade, room)]), fence(_wrapped(clip(output.text, room.passage))))
 
 
-def _pair(pair: evidence.Pair, room: Room) -> str:
+def _pair(pair: highlights.Pair, room: Room) -> str:
     outputs = [output for output in (pair.base, pair.head) if output]
     scores = " → ".join(score(output.grades[pair.axis.name].score) for output in outputs)
     return fold(

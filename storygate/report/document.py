@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from storygate.report import evidence, wording
+from storygate.report import highlights, wording
 from storygate.report.details import details, facts, failures, findings, grade_reasons, variety
 from storygate.report.figures import score
 from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table, tag_code
@@ -38,7 +38,9 @@ def _parts(result: Result, links: Links) -> Iterator[str]:
 
 def _case_table(result: Result) -> str:
     axes = [axis for axis in result.axes if axis.cases]
-    rows = [[code(case), *(evidence.case_scores(axis, case) for axis in axes)] for case in evidence.case_ids(result)]
+    rows = [
+        [code(case), *(highlights.case_scores(axis, case) for axis in axes)] for case in highlights.case_ids(result)
+    ]
     return blocks("#### Mean scores by case", table(["Case", *(prose(axis.name) for axis in axes)], rows, "l"))
 
 
@@ -51,8 +53,8 @@ def _fields(case: CaseResult | None) -> str:
 
 def _cases(result: Result) -> Iterator[str]:
     cases = {case.id: case for case in result.cases}
-    outputs = evidence.outputs_by_case(result)
-    for case in evidence.case_ids(result):
+    outputs = highlights.outputs_by_case(result)
+    for case in highlights.case_ids(result):
         yield blocks(f"### Case {code(case, None)}", _fields(cases.get(case)))
         for side in SIDES:
             yield from (_output(result, output) for output in outputs[case, side])

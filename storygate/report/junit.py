@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from storygate.report import evidence, wording
+from storygate.report import highlights, wording
 from storygate.report.text import one_line, printable
 from storygate.result import AxisResult, Result
 
@@ -61,7 +61,7 @@ def _axis(test: Element, result: Result, axis: AxisResult) -> None:
     cells = zip(wording.axis_header(result), wording.axis_cells(result, axis), strict=True)
     lines = [f"{label}: {cell}" for label, cell in cells]
     if axis.status == "regressed" and result.verdict != "waived":
-        worst = [f"{case}: {evidence.case_scores(axis, case)}" for case in evidence.worst_cases(axis)]
+        worst = [f"{case}: {highlights.case_scores(axis, case)}" for case in highlights.worst_cases(axis)]
         _add(test, "failure", [*lines, *worst], wording.fall(axis))
         return
     if axis.status != "ok" and result.command == "check":

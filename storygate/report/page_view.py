@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from storygate.report import evidence, wording
+from storygate.report import highlights, wording
 from storygate.report.chart import delta_chart, mean_chart
 from storygate.report.figures import score
 from storygate.report.text import listed
@@ -43,7 +43,7 @@ def _rank(axis: AxisResult, case: str) -> float | None:
 
 def _chip(axis: AxisResult, case: str, rank: float | None) -> Chip:
     trend = "alone" if rank is None or axis.base is None else "worse" if rank < 0 else "better" if rank else "same"
-    return Chip(axis.name, evidence.case_scores(axis, case), trend)
+    return Chip(axis.name, highlights.case_scores(axis, case), trend)
 
 
 def _worst_first(result: Result, ranks: dict[str, dict[str, float]]) -> list[str]:
@@ -59,15 +59,15 @@ def _worst_first(result: Result, ranks: dict[str, dict[str, float]]) -> list[str
 def _cases(result: Result) -> Iterator[CaseView]:
     runs = (result, *result.rivals)
     if result.command == "eval":
-        sources = [(run.head.model or "Output", evidence.outputs_by_case(run), SIDES[1]) for run in runs if run.head]
+        sources = [(run.head.model or "Output", highlights.outputs_by_case(run), SIDES[1]) for run in runs if run.head]
     else:
-        grouped = evidence.outputs_by_case(result)
+        grouped = highlights.outputs_by_case(result)
         shown = {output.side for output in result.outputs}
         sources = [(side.title(), grouped, side) for side in SIDES if side in shown]
     fields = {case.id: case.fields for case in result.cases}
     ranks = {
         case: {axis.name: rank for axis in result.axes if (rank := _rank(axis, case)) is not None}
-        for case in evidence.case_ids(result)
+        for case in highlights.case_ids(result)
     }
     for case in _worst_first(result, ranks):
         yield CaseView(
@@ -95,7 +95,7 @@ def view(result: Result) -> dict[str, object]:
         "result": result,
         "runs": runs,
         "wording": wording,
-        "evidence": evidence,
+        "highlights": highlights,
         "score": score,
         "listed": listed,
         "compared": compared,

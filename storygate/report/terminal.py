@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from storygate.report import evidence, wording
+from storygate.report import highlights, wording
 from storygate.report.text import clip, count, listed, one_line, printable
 from storygate.result import Result
 
@@ -58,12 +58,12 @@ def _some(notes: list[str]) -> list[str]:
 
 def _notes(result: Result) -> Iterator[str]:
     yield from wording.axis_notes(result)
-    findings = evidence.head_findings(result)
-    yield from _some([f"{listed(cases, 3)}: {evidence.finding_note(finding)}" for _, finding, cases in findings])
+    findings = highlights.head_findings(result)
+    yield from _some([f"{listed(cases, 3)}: {highlights.finding_note(finding)}" for _, finding, cases in findings])
     if result.variety and not result.rivals:
         alike = [listed(cluster, 8) for cluster in result.variety.head.clusters[:_MOST_NOTES]]
         clusters = f" Alike: {'; '.join(alike)}." if alike else ""
-        yield f"Variety: {evidence.variety_scores(result.variety)}.{clusters}"
+        yield f"Variety: {highlights.variety_scores(result.variety)}.{clusters}"
     yield from _some(wording.ungated_notes(result))
     yield from _some([f"Not scored: {note}" for note in dict.fromkeys(wording.failure_notes(result))])
     yield from wording.waiver_notes(result)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from storygate.models.names import maker
+from storygate.gateway.names import maker
 from storygate.scaffold.search import CODE, Search
 from storygate.suite.config import Model
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from storygate.checks.tracing.syntax import Node, Unproven, parse
+from storygate.graders.checks.tracing.syntax import Node, Unproven, parse
 from storygate.scaffold.candidate import ITEM, NUMBER, Candidate, Use
 
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function")

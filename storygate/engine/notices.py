@@ -1,0 +1,95 @@
+"""The warnings of a run, in the reader's words."""
+
+from collections.abc import Iterator
+
+from storygate.engine.comparison import Comparison
+from storygate.gateway import names
+from storygate.gateway.client import Client
+from storygate.result import Notice, Result
+from storygate.targets.runtime.locks import lock_warning
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def about_suite(comparison: Comparison) -> Iterator[Notice]:
+    config, writer = comparison.config, comparison.head.model
+    judged = comparison.grader.needs_judge or config.variety_pass
+    if judged and config.judge and writer and names.maker(config.judge) == names.maker(writer):
+        message = (
+            f"The judge ({config.judge.model}) and the generator ({writer.model}) are of the same family, "
+            "and judges favour their own. Choose a judge from another maker."
+        )
+        yield Notice(kind="same_family", message=message)
+    if comparison.ruler_edited:
+        if comparison.established:
+            message = (
+                "This change edits the ruler (cases, axes, judge, gate or limits). Base's ruler graded both sides. "
+                "The edited one was validated and tried once, and applies after the merge."
+            )
+        elif comparison.base_problem:
+            message = f"Base's config is not valid, so head's ruler graded both sides. {comparison.base_problem}"
+        else:
+            message = f"Base has no {comparison.path}, so head's ruler was used."
+        yield Notice(kind="edited_ruler", message=message)
+    if comparison.compares and not comparison.base:
+        yield Notice(kind="no_baseline", message="Base has no generator, so head's scores have no baseline.")
+    elif not comparison.ruler.gated or all(axis.advisory for axis in comparison.ruler.axes.values()):
+        yield Notice(kind="nothing_gated", message="Every axis or case is advisory or not yet taught: none can block.")
+    yield from about_files(comparison)
+
+
+def about_files(comparison: Comparison) -> Iterator[Notice]:
+    base, head = comparison.base, comparison.head
+    if base and (message := lock_warning(base.snapshot, head.snapshot, head.folder, head.settings)):
+        yield Notice(kind="lock", message=message)
+    for pattern in comparison.idle_patterns:
+        yield Notice(kind="watch", message=f"The watch pattern {pattern} matches no file. Fix or remove it.")
+    for file in sorted(comparison.ruler.lost_lesson_files):
+        yield Notice(kind="taught_by", message=f"taught_by names {file}, which neither side has. Check the path.")
+
+
+def about_models(client: Client) -> Iterator[Notice]:
+    caller = client.caller
+    if caller.unpriced and caller.budget.limits.max_cost is not None:
+        message = (
+            f"The cost of {' and '.join(sorted(caller.unpriced))} is unknown, so max_cost can't bind. "
+            "It needs a `price`, and a provider that counts tokens."
+        )
+        yield Notice(kind="unknown_price", message=message)
+    for name, facts in caller.facts.items():
+        if facts.pinned or "latest" in name:
+            message = f"{name} is an alias that floats: its scores can move by themselves."
+            yield Notice(
+                kind="floating_alias",
+                message=f"{message} Pin a dated version{f', such as {facts.pinned}' if facts.pinned else ''}.",
+            )
+        if facts.retires:
+            yield Notice(
+                kind="retirement", message=f"{name} has a retirement date: {facts.retires}. Replace it by then."
+            )
+    if client.store.trouble:
+        message = f"Samples could not be stored ({client.store.trouble}). Set STORYGATE_CACHE_DIR to a writable folder."
+        yield Notice(kind="store", message=message)
+
+
+def about_outputs(result: Result) -> Iterator[Notice]:
+    for axis in result.axes:
+        if axis.status == "ok" and axis.head == 1 and axis.base in (1, None):
+            message = (
+                f"Every output scores 1 on {axis.name}, so it can't fall and protects nothing. Check its settings."
+            )
+            yield Notice(kind="bottomed_out", message=message)
+    if failures := result.failures:
+        at_head = sum(failure.side == "head" for failure in failures)
+        cases = ", ".join(list(dict.fromkeys(failure.case for failure in failures))[:5])
+        message = (
+            f"{_count(len(failures), 'unscored output')} ({at_head} at head) had to be replaced, in {cases}. "
+            f"The first time, {failures[0].reason.rstrip('.')}."
+        )
+        yield Notice(kind="unscored", message=message)
+    if cut := [output for output in result.outputs if output.cut_off]:
+        at_head = sum(output.side == "head" for output in cut)
+        message = f"{_count(len(cut), 'output')} ({at_head} at head) cut off at the token limit, and graded as written."
+        yield Notice(kind="cut_off", message=message)

@@ -1,0 +1,125 @@
+"""The sample store: valid replies in one SQLite file."""
+
+import contextlib
+import json
+import os
+import sqlite3
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from storygate.errors import StorygateError
+from storygate.gateway.messages import Reply
+from storygate.hashing import digest
+
+FILE_NAME = "samples-v1.sqlite"
+_INSERT = "INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)"
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS replies (
+    request TEXT, number INTEGER, source TEXT, version TEXT, created REAL, reply TEXT, checksum TEXT,
+    PRIMARY KEY (request, number)
+);
+CREATE INDEX IF NOT EXISTS by_source ON replies (source, version);
+CREATE INDEX IF NOT EXISTS by_age ON replies (created);
+"""
+
+
+def store_folder() -> Path:
+    if folder := os.environ.get("STORYGATE_CACHE_DIR"):
+        return Path(folder).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_cache_path("storygate")
+
+
+def oldest_valid() -> float:
+    """The time before which samples have expired."""
+    days = os.environ.get("STORYGATE_CACHE_DAYS") or "7"
+    try:
+        return time.time() - float(days) * 86_400
+    except ValueError:
+        raise StorygateError(f"STORYGATE_CACHE_DAYS is {days!r}. Set it to a number of days.") from None
+
+
+class Store:
+    """A `request` is everything that made a reply but its sample number. A `source` is a model at an endpoint."""
+
+    def __init__(self, folder: Path | None) -> None:
+        """Without a folder, nothing is read from disk or kept."""
+        self.trouble: str | None = None
+        self._path = folder and folder / FILE_NAME
+        self._open()
+
+    def _open(self) -> None:
+        try:
+            if self._path:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(self._path or ":memory:", timeout=60, isolation_level=None)
+            # Switching to WAL ignores the time-out when another run holds the file. That run switches it for us.
+            with contextlib.suppress(sqlite3.OperationalError):
+                self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.executescript(f"PRAGMA synchronous = NORMAL; {_SCHEMA}")
+            self._db.execute("DELETE FROM replies WHERE created < ?", (oldest_valid(),))
+        except (OSError, sqlite3.Error) as error:
+            self._recover(error)
+
+    def _recover(self, error: Exception) -> None:
+        """A damaged file starts again. One that can't be written gives way to memory, and the run says so."""
+        if self._path and type(error) is sqlite3.DatabaseError and os.access(self._path.parent, os.W_OK):
+            self._db.close()
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        else:
+            self.trouble, self._path = str(error), None
+        self._open()
+
+    def _run(self, statement: str, *values: object) -> list[tuple[object, ...]]:
+        try:
+            return self._db.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            self._recover(error)
+            return self._db.execute(statement, values).fetchall()
+
+    def get(self, request: str, number: int) -> Reply | None:
+        query = "SELECT CAST(reply AS BLOB), CAST(checksum AS BLOB) FROM replies WHERE request = ? AND number = ?"
+        for stored, checksum in self._run(query, request, number):
+            text = stored.decode(errors="replace") if isinstance(stored, bytes) else ""
+            if checksum == digest(request, number, text).encode():
+                return Reply(**json.loads(text))
+            self._run("DELETE FROM replies WHERE request = ? AND number = ?", request, number)
+        return None
+
+    def all(self, request: str) -> dict[int, Reply]:
+        numbers = (row[0] for row in self._run("SELECT number FROM replies WHERE request = ?", request))
+        return {n: reply for n in numbers if isinstance(n, int) and (reply := self.get(request, n))}
+
+    def put(self, request: str, number: int, source: str, reply: Reply) -> Reply:
+        """The reply that stands: when two runs write one sample at once, both go on with the first."""
+        text = json.dumps(asdict(reply))
+        row = (request, number, source, reply.version, time.time(), text, digest(request, number, text))
+        self._run(_INSERT, *row)
+        return self.get(request, number) or reply
+
+    def drop_older(self, request: str, since: float) -> None:
+        self._run("DELETE FROM replies WHERE request = ? AND created < ?", request, since)
+
+    def drop_other_versions(self, source: str, version: str) -> None:
+        self._run("DELETE FROM replies WHERE source = ? AND version != ?", source, version)
+
+    def merge(self, folder: Path, fresh: bool) -> None:
+        """In a fresh run, a request's samples come from the store that bought them last, and older ones go."""
+        if not (files := sorted(folder.rglob(FILE_NAME))):
+            raise StorygateError(f"{folder} holds no {FILE_NAME}. Give the folder that the shards' stores are in.")
+        for file in files:
+            with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(file)) as other, self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                for request, begun in other.execute("SELECT request, min(created) FROM replies GROUP BY request"):
+                    if fresh:
+                        self.drop_older(request, begun)
+                    newest = "SELECT coalesce(min(created), 0) FROM replies WHERE request = ?"
+                    since = self._db.execute(newest, (request,)).fetchone()[0] if fresh else 0
+                    query = "SELECT * FROM replies WHERE request = ? AND created >= ?"
+                    self._db.executemany(_INSERT, other.execute(query, (request, max(since, oldest_valid()))))
+
+    def close(self) -> None:
+        self._db.close()

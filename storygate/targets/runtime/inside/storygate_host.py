@@ -1,0 +1,263 @@
+"""Runs the app's Python functions for storygate. The messages are described in storygate/targets/runtime/host.py.
+
+Imports and plain functions run in order on the main thread, as in a script. Behind a slow function, others move to
+a pool. Plain pipelines get a thread each, and everything async shares one event loop.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import itertools
+import json
+import os
+import queue
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from storygate.targets.runtime.inside import storygate_loader as loader
+    from storygate.targets.runtime.inside import storygate_random as seeds
+else:
+    import storygate_loader as loader
+    import storygate_random as seeds
+
+SLOW_SECONDS = 0.5
+POOL_THREADS = 16
+
+
+class Abandoned(BaseException):
+    """Unwinds a job that storygate no longer waits for. `except Exception` in the app lets it through."""
+
+
+class Job:
+    def __init__(self, request: dict[str, Any]) -> None:
+        self.request, self.id = request, request["id"]
+        self.chats: dict[int, Future[str]] = {}
+        self.numbers = itertools.count()
+        self.abandoned = False
+        self.thread: int | None = None
+        self.task: asyncio.Task[None] | None = None
+
+
+class Host:
+    def __init__(self, tree: Path, events: int) -> None:
+        self.tree, self.events, self.lock = tree, os.fdopen(events, "wb"), threading.RLock()
+        self.jobs: dict[int, Job] = {}
+        self.waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self.functions: dict[tuple[str, str], Callable[..., Any] | str] = {}
+        self.importing = threading.Lock()
+        self.slow = threading.Event()
+        self.calling_since: float | None = None
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self.loop_thread: threading.Thread | None = None
+
+    def send(self, kind: str, job: Job, **fields: object) -> None:
+        try:
+            line = json.dumps({"kind": kind, "id": job.id, **fields}, allow_nan=False, default=plain)
+        except (TypeError, ValueError, RecursionError) as error:
+            did = "passed chat" if kind == "chat" else "returned"
+            raise loader.Unusable(f"{did} something that can't be sent as JSON: {error}.") from None
+        with self.lock:
+            self.events.write(line.encode() + b"\n")
+            self.events.flush()
+
+    def listen(self, requests: int) -> None:
+        with contextlib.suppress(OSError):
+            for line in os.fdopen(requests, "rb"):
+                self.receive(json.loads(line))
+        os._exit(0)
+
+    def receive(self, message: dict[str, Any]) -> None:
+        if message["kind"] == "call":
+            self.jobs[message["id"]] = Job(message)
+            self.waiting.put(self.jobs[message["id"]])
+            return
+        job = self.jobs[message["id"]]
+        if message["kind"] == "reply":
+            job.chats.pop(message["chat"]).set_result(message["text"])
+        elif message["kind"] == "where":
+            self.send("here", job, place=self.place_of(job))
+        else:
+            with self.lock:
+                self.jobs.pop(job.id).abandoned = True
+            for reply in job.chats.values():
+                reply.set_exception(Abandoned())
+            if job.task and self.loop:
+                self.loop.call_soon_threadsafe(job.task.cancel)
+
+    def work(self) -> None:
+        while True:
+            job = self.waiting.get()
+            if not job.abandoned:
+                job.thread = threading.get_ident()
+                self.send("started", job)
+                self.attempt(job, self.begin)
+
+    def help_when_slow(self) -> None:
+        while not (self.calling_since and time.monotonic() - self.calling_since > SLOW_SECONDS):
+            time.sleep(SLOW_SECONDS / 5)
+        for _ in range(POOL_THREADS):
+            start(self.work)
+
+    def attempt(self, job: Job, step: Callable[[Job], None]) -> None:
+        try:
+            step(job)
+        except BaseException as error:
+            self.send("failed", job, message=self.describe(error))
+
+    def begin(self, job: Job) -> None:
+        function = self.function(job.request["file"], job.request["name"])
+        if isinstance(function, str):
+            self.send("failed", job, message=function)
+        elif "args" not in job.request:
+            self.send("returned", job)
+        elif job.request["chat"] and not inspect.iscoroutinefunction(function):
+            start(self.attempt, job, functools.partial(self.call, function))
+        else:
+            self.calling_since = time.monotonic()
+            try:
+                self.call(function, job)
+            finally:
+                self.calling_since = None
+
+    def function(self, file: str, name: str) -> Callable[..., Any] | str:
+        """The function, or why it can't be had. A failed import is not tried again for every case."""
+        with self.importing:
+            if (file, name) not in self.functions:
+                try:
+                    self.functions[file, name] = seeds.seeded(0).run(loader.find_function, self.tree, Path(file), name)
+                except BaseException as error:
+                    self.functions[file, name] = self.describe(error)
+            return self.functions[file, name]
+
+    def call(self, function: Callable[..., Any], job: Job) -> None:
+        job.thread, context = threading.get_ident(), seeds.seeded(job.request["seed"])
+        chat = [functools.partial(self.chat, job)] if job.request["chat"] else []
+        value = context.run(function, *job.request["args"], *chat)
+        if inspect.isawaitable(value):
+            loop = self.event_loop()
+
+            def schedule() -> None:
+                job.thread, job.task = threading.get_ident(), loop.create_task(self.finish(job, value))
+
+            loop.call_soon_threadsafe(schedule, context=context)
+        else:
+            self.send("returned", job, value=value)
+
+    async def finish(self, job: Job, value: Awaitable[Any]) -> None:
+        try:
+            self.send("returned", job, value=await value)
+        except BaseException as error:
+            self.send("failed", job, message=self.describe(error))
+
+    def chat(self, job: Job, /, prompt: object, *options: object, **named: object) -> str | Awaitable[str]:
+        reply: Future[str] = Future()
+        reply.set_running_or_notify_cancel()  # so that the app giving up on it can't cancel it
+        with self.lock:
+            if not job.abandoned:
+                number = next(job.numbers)
+                job.chats[number] = reply
+                self.send("chat", job, chat=number, prompt=prompt, options=[*options, named])
+            else:  # not at once, in case the app retries for ever
+                threading.Timer(0.1, reply.set_exception, [Abandoned()]).start()
+        return awaited(reply) if threading.current_thread() is self.loop_thread else reply.result()
+
+    def event_loop(self) -> asyncio.AbstractEventLoop:
+        import asyncio
+
+        def run(loop: asyncio.AbstractEventLoop) -> None:
+            while True:
+                with contextlib.suppress(SystemExit, KeyboardInterrupt):  # the task that raised it reports it
+                    loop.run_forever()
+
+        with self.lock:
+            if not self.loop:
+                # Before Python 3.10, a lock made at import is bound to the main thread's loop.
+                is_bound = sys.version_info < (3, 10) and threading.current_thread() is threading.main_thread()
+                with contextlib.suppress(RuntimeError):
+                    self.loop = asyncio.get_event_loop() if is_bound else None
+                self.loop = self.loop or asyncio.new_event_loop()
+                self.loop_thread = start(run, self.loop)
+            return self.loop
+
+    def describe(self, error: BaseException) -> str:
+        if isinstance(error, loader.Unusable):
+            return str(error)
+        frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+        if isinstance(error, SystemExit):
+            return f"exited ({error.code!r}){self.place(frames)}."
+        if isinstance(error, SyntaxError) and error.filename:
+            return f"raised SyntaxError{self.place([*frames, (error.filename, error.lineno)])}: {error.msg}"
+        text = "(its message can't be printed)"
+        with contextlib.suppress(Exception):
+            text = str(error)
+        return f"raised {type(error).__name__}{self.place(frames)}: {text}"
+
+    def place_of(self, job: Job) -> str:
+        stack = traceback.extract_stack(sys._current_frames().get(job.thread or 0))
+        suspended: list[tuple[str, int | None]] = []
+        step: Any = job.task.get_coro() if job.task else None
+        while frame := getattr(step, "cr_frame", None):
+            suspended.append((frame.f_code.co_filename, frame.f_lineno))
+            step = step.cr_await
+        return self.place(suspended + [(frame.filename, frame.lineno) for frame in stack])
+
+    def place(self, frames: list[tuple[str, int | None]]) -> str:
+        """The innermost line of the app's own code."""
+        own = [(file, line) for file, line in frames if file.startswith(f"{self.tree}/") and "-packages/" not in file]
+        return " at {}:{}".format(*own[-1]) if own else ""
+
+
+async def awaited(reply: Future[str]) -> str:
+    import asyncio
+
+    return await asyncio.wrap_future(reply)
+
+
+def plain(value: Any) -> object:
+    """Pydantic models, dataclasses, NumPy and exact numbers as the data that they hold."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", exclude_none=True)
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if hasattr(value, "as_integer_ratio"):
+        return float(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"a value of type {type(value).__name__}")
+
+
+def start(target: Callable[..., object], *args: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=args, daemon=True)
+    thread.start()
+    return thread
+
+
+def main() -> None:
+    tree, journal, requests, events = sys.argv[1:]
+    del sys.argv[1:], sys.path[0]
+    del sys.modules["__main__"].__file__  # or multiprocessing would run this file again in each worker
+    for descriptor in (requests, events):
+        os.set_inheritable(int(descriptor), False)
+    seeds.install()
+    loader.keep_journal(Path(tree), journal)
+    host = Host(Path(tree), int(events))
+    start(host.listen, int(requests))
+    start(host.help_when_slow)
+    host.work()
+
+
+if __name__ == "__main__":
+    main()
