@@ -31,6 +31,7 @@ class Finding(Record):
     reason: str
     file: str | None = None
     line: int | None = None
+    expected: str | None = None  # the value that the check wanted, when it names one
 
 
 class Grade(Record):
@@ -39,12 +40,29 @@ class Grade(Record):
     findings: list[Finding] = []
 
 
+class ToolUse(Record):
+    """A tool that the model asked the app to run."""
+
+    name: str
+    arguments: JsonValue = None
+
+
+class Step(Record):
+    """One entry of a sample's trace. `name` is the model of a request, the role of a message, or a tool's name."""
+
+    kind: Literal["request", "message", "reasoning", "reply", "tool_call", "tool_result"]
+    name: str = ""
+    text: str = ""
+
+
 class Output(Record):
     id: str  # names this text in a labels file
     side: SideName
     case: str
     number: int
     text: str
+    tool_calls: list[ToolUse] = []
+    trace: list[Step] = []
     cut_off: bool = False
     usage: Usage = Field(default_factory=Usage)
     grades: dict[str, Grade] = {}
@@ -84,8 +102,10 @@ class CaseScores(Record):
 
 
 class AxisResult(Record):
+    """One row of the table. A `cut_off` row is a tripwire: it scores a whole output 5 and one that was cut off 1."""
+
     name: str
-    kind: Literal["rubric", "words", "score", "checks", "variety"]
+    kind: Literal["rubric", "words", "score", "checks", "variety", "cut_off"]
     base: float | None
     head: float
     delta: float | None
@@ -128,6 +148,7 @@ class CaseResult(Record):
     id: str
     fields: dict[str, JsonValue] = {}
     ungated_because: Literal["added", "newly_taught"] | None = None  # measured at head alone
+    reached: bool = True  # False when the change leaves this case's requests as they were. It is then in no mean
 
 
 class Waiting(Record):
@@ -179,6 +200,27 @@ class Tallies(Record):
     fresh: bool = False  # earlier samples were discarded to start these
 
 
+class Edit(Record):
+    """A changed sentence, line or setting. `line` counts in head's file."""
+
+    file: str  # from the repository's root
+    line: int
+    removed: str
+    added: str
+
+
+class Blame(Record):
+    """The edits that made an axis fall. Unless it is confirmed, no single cause was found."""
+
+    axis: str
+    confirmed: bool
+    edits: list[Edit] = []
+    searched: int = 0  # how many edits the change has
+    without: list[AxisResult] = []  # head without those edits, against base
+    patch: str = ""  # reverts those edits alone
+    note: str = ""  # why nothing is confirmed
+
+
 class Result(Record):
     format: Literal[1] = 1
     command: Literal["check", "eval"] = "check"
@@ -193,6 +235,7 @@ class Result(Record):
     errors: list[str] = []  # why the gate couldn't measure, or can't pass
     warnings: list[Notice] = []
     axes: list[AxisResult] = []  # worst first
+    blame: Blame | None = None
     variety: VarietyResult | None = None
     waiting: list[Waiting] = []
     waivers: list[Waiver] = []
