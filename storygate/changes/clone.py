@@ -2,13 +2,29 @@
 
 import base64
 import os
+import re
 from collections.abc import Mapping
 
 from storygate.changes.git import GitError, Repository, Snapshot
+from storygate.patience import PassingFault, Patience
 from storygate.redaction import hide
 
 # The last is what git takes for "all of it".
 _DEPTHS = (32, 1024, 2**31 - 1)
+_PASSING_FAULT = re.compile(
+    r"(?:returned error:|HTTP) (?:5[0-9][0-9]|429)|Internal Server Error|Could not resolve host|Failed to connect"
+    r"|timed out|Connection reset|Empty reply|early EOF|unexpected disconnect|RPC failed; curl",
+    re.IGNORECASE,
+)
+_MERGER = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "storygate"), ("EMAIL", "storygate@invalid"))
+}
+
+
+class RemoteUnavailable(GitError, PassingFault):
+    pass
 
 
 def git_settings(*settings: tuple[str, str]) -> dict[str, str]:
@@ -32,9 +48,17 @@ def authentication(server: str, token: str) -> dict[str, str]:
     return git_settings((header, ""), (header, f"AUTHORIZATION: basic {credential(token)}"))
 
 
+def renamed_files(base: Snapshot, head: Snapshot) -> dict[str, str]:
+    """Each old path, with its new one."""
+    options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
+    fields = base.repository.git("diff-tree", *options, base.tree, head.tree).split("\0")
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 class Clone:
     def __init__(self, repository: Repository, env: Mapping[str, str]) -> None:
         self.repository, self._env = repository, env
+        self._patience = Patience()
 
     def commit(self, sha: str) -> Snapshot:
         if not self.repository.resolve(sha):
@@ -66,6 +90,16 @@ class Clone:
             self._fetch(depth, one.commit, other.commit)
         return self.repository.merge_base(one, other)
 
+    def merged(self, base: Snapshot, head: Snapshot) -> tuple[Snapshot, Snapshot]:
+        """Base, and head merged into it. With conflicts, or git before 2.38, their merge base and head."""
+        merge_base = self.merge_base(base, head)
+        try:
+            tree = self.repository.git("merge-tree", "--write-tree", base.commit, head.commit, env=self._env)
+        except GitError:
+            return merge_base, head
+        merge = self.repository.git("commit-tree", tree, "-p", base.commit, "-p", head.commit, "-mMerge", env=_MERGER)
+        return base, self.repository.snapshot(merge)
+
     def _merge_base_is_certain(self, one: Snapshot, other: Snapshot) -> bool:
         """A shallow clone can offer an old ancestor while a later one hides past its edge."""
         try:
@@ -84,10 +118,15 @@ class Clone:
         self._remote("fetch", *quietly, *limit, "--end-of-options", "origin", *shas)
 
     def _remote(self, *args: str) -> str:
+        return self._patience.run(lambda: self._try_remote(*args))
+
+    def _try_remote(self, *args: str) -> str:
         try:
             return self.repository.git(*args, env=self._env)
         except GitError as error:
-            try:  # The fault may have passed, or the checkout's own credentials may reach further.
+            if _PASSING_FAULT.search(str(error)):
+                raise RemoteUnavailable(f"{error}\nRun the job again once GitHub is back.") from None
+            try:  # The checkout's own credentials may reach further.
                 return self.repository.git(*args)
             except GitError:
                 raise GitError(f"{error}\nCheck that the job has the permission `contents: read`.") from None

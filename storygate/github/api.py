@@ -2,34 +2,39 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import quote
 
 from github import Auth, Github, GithubException
 
 from storygate.errors import StorygateError
+from storygate.patience import PassingFault, Patience
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 _PAGE = 100
-_PAUSES = (0.25, 1.0, 3.0)
-_LONGEST_PAUSE = 60
+_SECONDARY_LIMIT_WAIT = 60  # what GitHub's documentation asks for when a limit names no time
 
 
 class GitHubError(StorygateError):
-    def __init__(self, message: str, status: int | None = None, retry_after: float | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
-        self.status, self.retry_after = status, retry_after
+        self.status = status
 
     @property
     def refused(self) -> bool:
         """Asking again won't help."""
-        return self.status is not None and self.status < 500 and self.retry_after is None
+        return not isinstance(self, PassingFault)
+
+
+class GitHubUnavailable(GitHubError, PassingFault):
+    def __init__(self, message: str, status: int | None = None, *, retry_after: float = 0) -> None:
+        super().__init__(message, status)
+        self.retry_after = retry_after
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,7 @@ class GitHub:
             user_agent="storygate",
         ).requester
         self._graphql_url, self._repo = graphql_url, f"/repos/{repository}"
+        self._patience = Patience()
 
     @cached_property
     def login(self) -> str:
@@ -124,7 +130,7 @@ class GitHub:
             if not (next(tries) and self.own_comments(number, marker)):
                 self._send("POST", f"{self._repo}/issues/{number}/comments", {"body": body})
 
-        _patiently(post)
+        self._patience.run(post)
 
     def edit_comment(self, comment: int, body: str) -> None:
         self._request("PATCH", f"{self._repo}/issues/comments/{comment}", {"body": body})
@@ -159,7 +165,7 @@ class GitHub:
                 return
 
     def _request(self, method: str, path: str, body: Json | None = None, query: Json | None = None) -> Any:
-        return _patiently(lambda: self._send(method, path, body, query))
+        return self._patience.run(lambda: self._send(method, path, body, query))
 
     def _send(self, method: str, path: str, body: Json | None = None, query: Json | None = None) -> Any:
         try:
@@ -167,28 +173,22 @@ class GitHub:
         except GithubException as error:
             reason = error.data.get("message", "") if isinstance(error.data, dict) else ""
             message = f"GitHub answered {error.status} to {method} {path}. {reason}".strip()
-            raise GitHubError(message, error.status, _retry_after(error)) from None
+            wait = _rate_limit_wait(error, str(reason))
+            if wait is None and error.status < 500:
+                raise GitHubError(message, error.status) from None
+            raise GitHubUnavailable(message, error.status, retry_after=wait or 0) from None
         except (OSError, ValueError) as error:  # no connection, or half a reply
-            raise GitHubError(f"GitHub did not answer {method} {path}: {error}") from None
+            raise GitHubUnavailable(f"GitHub did not answer {method} {path}: {error}") from None
 
 
-def _retry_after(error: GithubException) -> float | None:
-    """The seconds to wait when the error is a rate limit."""
+def _rate_limit_wait(error: GithubException, reason: str) -> float | None:
+    """The seconds to wait, or None when the error is no rate limit."""
     headers = error.headers or {}
     if headers.get("retry-after", "").isdigit():
         return int(headers["retry-after"])
+    if error.status not in (403, 429):
+        return None
     if headers.get("x-ratelimit-remaining") == "0":
         return float(headers.get("x-ratelimit-reset", 0)) - time.time()
-    return 0 if error.status == 429 else None
-
-
-def _patiently(request: Callable[[], T]) -> T:
-    for pause in _PAUSES:
-        try:
-            return request()
-        except GitHubError as error:
-            wait = max(pause, error.retry_after or 0)
-            if error.refused or wait > _LONGEST_PAUSE:
-                raise
-        time.sleep(wait)
-    return request()
+    # A secondary limit can be a 403 with neither header, which only its message tells from a lack of permission.
+    return _SECONDARY_LIMIT_WAIT if error.status == 429 or "rate limit" in reason.lower() else None

@@ -50,7 +50,8 @@ def best_effort(action: str, permission: str, level: str = "warning") -> Iterato
     try:
         yield
     except GitHubError as error:
-        advice = f" That takes `{permission}`, which a fork's run never has." if error.status in (403, 404) else ""
+        denied = error.refused and error.status in (403, 404)
+        advice = f" That takes `{permission}`, which a fork's run never has." if denied else ""
         annotate(level, f"storygate could not {action}. {str(error).rstrip('.')}.{advice}")
 
 

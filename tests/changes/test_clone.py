@@ -71,14 +71,37 @@ def test_a_missing_ref_is_an_error(graph):
         graph.clone().tip("refs/heads/gone")
 
 
+@pytest.mark.parametrize("conflict", [False, True])
+def test_head_is_merged_into_base_unless_they_conflict(graph, project, conflict):
+    project.git("switch", "--quiet", "--create", "topic")
+    project.commit({"file": "topic"}).git("switch", "--quiet", "main")
+    project.commit({"file" if conflict else "other": "main"})
+    history = graph.clone("--depth=1")
+    tip = history.tip("refs/heads/main")
+    base, head = history.merged(tip, history.tip("refs/heads/topic"))
+    expected = (graph.root, b"topic", None) if conflict else (tip.commit, b"topic", b"main")
+    assert (base.commit, head.read("file"), head.read("other")) == expected
+
+
 class Remote(JsonServer):
     def __init__(self):
         super().__init__()
         self.seen = []
+        self.statuses = []  # to answer with first
 
     def handle_json(self, method, path, headers, body):
         self.seen.append(headers.get_all("Authorization"))
-        return Response({}, 404)
+        return Response({}, self.statuses.pop(0) if self.statuses else 404)
+
+
+def test_an_outage_of_the_remote_is_waited_out_and_a_refusal_is_not(graph, pauses):
+    history = graph.clone()
+    with Remote() as remote:
+        remote.statuses = [502, 429, 503]
+        history.repository.git("remote", "set-url", "origin", f"{remote.url}/example/app")
+        with pytest.raises(GitError, match="not found"):
+            history.commit("a" * 40)
+    assert (remote.statuses, len(pauses)) == ([], 3)
 
 
 def test_the_token_goes_once_to_its_own_server_and_is_kept_nowhere(graph):

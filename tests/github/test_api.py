@@ -2,10 +2,10 @@ import time
 
 import pytest
 
-from storygate.github import api
 from storygate.github.api import GitHub, GitHubError, Pull, Status
+from storygate.patience import BUDGET_SECONDS
 from tests.standins.github import FORBIDDEN, NOT_FOUND, REPOSITORY, TOKEN, example_event
-from tests.standins.server import Response
+from tests.standins.server import HANG_UP, Response
 
 MARKER = "<!-- ours -->"
 
@@ -13,13 +13,6 @@ MARKER = "<!-- ours -->"
 @pytest.fixture
 def client(github):
     return GitHub(github.api_url, github.graphql_url, REPOSITORY, TOKEN)
-
-
-@pytest.fixture
-def pauses(monkeypatch):
-    taken = []
-    monkeypatch.setattr(api.time, "sleep", taken.append)
-    return taken
 
 
 def test_a_comment_whose_answer_was_lost_is_not_posted_again(github, client, pauses):
@@ -34,27 +27,61 @@ def test_a_comment_that_never_arrived_is_posted_again(github, client, pauses):
     assert (len(github.made("issues/create-comment")), len(github.comments)) == (2, 1)
 
 
+SECONDARY_LIMIT = {"message": "You have exceeded a secondary rate limit. Please wait a few minutes."}
+PENDING = Status("storygate", "pending", "", "https://example.com")
+
+
 @pytest.mark.parametrize(
-    ("response", "tries", "refused"),
+    ("response", "refused"),
     [
-        (FORBIDDEN, 1, True),
-        (Response({}, 500), 4, False),
-        (Response(b'{"half', 200), 4, False),
-        (Response({}, 403, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 9000}), 1, False),
+        (FORBIDDEN, True),
+        (Response({}, 404, {"x-ratelimit-remaining": 0}), True),
+        (Response({}, 403, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time()) + 9000}), False),
     ],
 )
-def test_only_passing_faults_are_retried(github, client, pauses, response, tries, refused):
+def test_what_waiting_cannot_help_is_asked_once(github, client, pauses, response, refused):
     github.interfere = lambda request: response
     with pytest.raises(GitHubError) as caught:
         client.pull(1)
-    assert (len(github.requests), caught.value.refused) == (tries, refused)
+    assert (len(github.requests), caught.value.refused) == (1, refused)
 
 
-def test_a_short_rate_limit_is_waited_out_and_nothing_else_sleeps(github, client, pauses):
-    github.interfere = lambda request: Response({}, 403, {"Retry-After": 7}) if len(github.requests) == 1 else None
+@pytest.mark.parametrize("response", [Response({}, 502), Response(b'{"half', 200), HANG_UP])
+def test_an_outage_is_waited_out(github, client, pauses, response):
+    github.interfere = lambda request: response if sum(pauses) < 90 else None
+    client.add_status("a" * 40, PENDING)
+    assert len(github.statuses) == 1
+
+
+@pytest.mark.parametrize(
+    ("response", "wait"),
+    [
+        (Response({}, 403, {"Retry-After": 7}), 7),
+        (Response({}, 429, {"Retry-After": 300}), 300),
+        (Response(SECONDARY_LIMIT, 403), 60),
+        (Response({}, 429), 60),
+    ],
+)
+def test_a_rate_limit_is_waited_out_and_nothing_else_sleeps(github, client, pauses, response, wait):
+    github.interfere = lambda request: response if len(github.requests) == 1 else None
     for _ in range(3):
-        client.add_status("a" * 40, Status("storygate", "pending", "", "https://example.com"))
-    assert (pauses, len(github.statuses)) == ([7], 3)
+        client.add_status("a" * 40, PENDING)
+    assert (pauses, len(github.statuses)) == ([wait], 3)
+
+
+def test_requests_share_one_budget_which_a_calm_spell_renews(github, client, pauses):
+    github.interfere = lambda request: Response({}, 500)
+
+    def waited():
+        before = sum(pauses)
+        with pytest.raises(GitHubError, match="500"):
+            client.add_comment(1, MARKER, f"{MARKER} Hello")
+        return sum(pauses) - before
+
+    assert BUDGET_SECONDS <= waited() < BUDGET_SECONDS + 20
+    assert 0 < waited() < 20
+    pauses.append(300)  # the run samples meanwhile
+    assert waited() >= BUDGET_SECONDS
 
 
 @pytest.mark.parametrize(
