@@ -9,7 +9,7 @@ inputs:
     description: Posts the comment and the status, and fetches the commits to compare.
     default: ${{ github.token }}
   config:
-    description: The suite's config file. For several suites, one a line.
+    description: The suite's config file. For several suites, one a line, or a pattern such as apps/*/storygate.yml.
     default: storygate.yml
   pr:
     description: On workflow_dispatch, the number of the pull request to run again.

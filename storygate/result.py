@@ -171,7 +171,13 @@ class Waiver(Record):
     axis: str  # or "all"
     by: str
     reason: str
+    # Head's hashes in the result that was shown. With none of them, the waiver holds for that commit alone.
     prompt_sha: str | None
+    source_sha: str | None = None
+    format_1_sha: str | None = None
+    # What "all" stood for in that result.
+    axes: list[str] = []
+    errors: list[str] = []  # ids
 
 
 class Spend(Record):

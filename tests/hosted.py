@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from storygate.github.state import pack, unpack
 from tests.project import Outcome
 from tests.standins.github import REPOSITORY, TOKEN, example_event
 
@@ -46,6 +47,7 @@ class Hosted:
     def __init__(self, project, github):
         self.project, self.github = project, github
         self.fork = False
+        self.base_branch = "main"
         self._run_ids = itertools.count(100)
         project.git("config", "uploadpack.allowAnySHA1InWant", "true")
 
@@ -70,14 +72,20 @@ class Hosted:
         git = self.project.git
         self.head = git("rev-parse", "topic")
         git("update-ref", f"refs/pull/{NUMBER}/head", self.head)
-        git("update-ref", f"refs/pull/{NUMBER}/merge", self.merge_commit("main", "topic"))
+        git("update-ref", f"refs/pull/{NUMBER}/merge", self.merge_commit(self.base_branch, "topic"))
         pull = example_event("pull_request", "synchronize")["pull_request"] | {"number": NUMBER, "state": "open"}
-        pull["base"] |= {"ref": "main", "sha": git("merge-base", "main", "topic")}
+        pull["base"] |= {"ref": self.base_branch, "sha": git("merge-base", self.base_branch, "topic")}
         pull["head"] |= {"ref": "topic", "sha": self.head}
         pull["base"]["repo"]["full_name"] = REPOSITORY
         pull["head"]["repo"]["full_name"] = "elsewhere/app" if self.fork else REPOSITORY
         self.github.pulls[NUMBER] = pull
         return self
+
+    def retarget(self, branch):
+        """As on GitHub, the merge commit stays the one that was made for the old base."""
+        changes = {"base": {"ref": {"from": self.base_branch}}}
+        self.base_branch = self.github.pulls[NUMBER]["base"]["ref"] = branch
+        return changes
 
     def job(self, event, payload, ref="main", run=None, attempt=1, env=None, **inputs):
         temp = Path(tempfile.mkdtemp(dir=self.project.root))
@@ -112,8 +120,11 @@ class Hosted:
         } | {f"INPUT_{name.upper()}": value for name, value in ({"github_token": TOKEN} | inputs).items()}
         return Job(self.project, run, workspace, temp, variables | (env or {}))
 
-    def pull_job(self, event="pull_request", ref=f"refs/pull/{NUMBER}/merge", **options):
+    def pull_job(self, event="pull_request", ref=f"refs/pull/{NUMBER}/merge", changes=None, **options):
+        """With `changes`, the event is an edit."""
         payload = example_event("pull_request", "synchronize") | {"pull_request": self.github.pulls[NUMBER]}
+        if changes:
+            payload |= {"action": "edited", "changes": changes}
         return self.job(event, payload, ref, **options)
 
     def gate(self, **options):
@@ -146,6 +157,13 @@ class Hosted:
     def states(self, context="storygate", sha=None):
         wanted = {"context": context, "sha": sha or self.head}
         return [status["state"] for status in self.github.statuses if wanted.items() <= status.items()]
+
+    def edit_state(self, edit):
+        """Change what our first comment carries, to stand for a result that is hard to bring about."""
+        comment = next(comment for comment in self.github.comments if unpack(comment["body"]))
+        state = unpack(comment["body"])
+        edit(state)
+        comment["body"] = comment["body"].rpartition("\n")[0] + "\n" + pack(state)
 
     def comments(self):
         return [comment["body"] for comment in self.github.comments if comment["user"]["login"] == self.github.login]

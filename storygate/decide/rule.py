@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from storygate.result import AxisResult, Result, Verdict, Waiver
+from storygate.result import AxisResult, Verdict
 
 
 @functools.lru_cache(maxsize=4096)
@@ -32,22 +32,3 @@ def verdict(axes: Sequence[AxisResult], errors: Sequence[str]) -> Verdict:
     return (
         "blocked" if "regressed" in statuses else "error" if errors else "waived" if "waived" in statuses else "passed"
     )
-
-
-def apply_waivers(result: Result, waivers: list[Waiver]) -> Result:
-    """A waiver holds for the prompts that it was given for. `all` also lifts an error."""
-    if result.verdict in ("passed", "skipped"):
-        return result
-    prompt_sha = result.head.prompt_sha if result.head else None
-    valid = [waiver for waiver in waivers if waiver.prompt_sha == prompt_sha]
-    lifted = {waiver.axis for waiver in valid}
-    axes = [
-        axis.model_copy(update={"status": "waived" if lifted & {axis.name, "all"} else "regressed"})
-        if axis.status in ("regressed", "waived")
-        else axis
-        for axis in result.axes
-    ]
-    outcome = "waived" if "all" in lifted else verdict(axes, result.errors)
-    # An error stays one even if its message was dropped to save room.
-    outcome = "error" if outcome == "passed" else outcome
-    return result.model_copy(update={"axes": axes, "waivers": valid, "verdict": outcome})

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from storygate.engine.evaluate import evaluate
 from storygate.github.step import Step
+from storygate.github.suites import listed_configs
 from storygate.report.terminal import progress
 
 
@@ -15,7 +16,8 @@ def on_branch(step: Step) -> None:
         if ref != f"refs/heads/{job.payload['repository']['default_branch']}":
             return step.skip("Only a push to the default branch fills the store.")
     with step.checkout() as clone:
-        snapshot, configs = clone.repository.snapshot("HEAD"), step.configs(clone)
+        snapshot = clone.repository.snapshot("HEAD")
+        configs = listed_configs(step, snapshot)
         step.reports.expect(configs)
         for config in configs:
             with progress() as advance:

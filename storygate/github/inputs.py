@@ -15,6 +15,14 @@ def text_input(name: str) -> str:
     return os.environ.get(f"INPUT_{name.upper()}", "").strip()
 
 
+def config_list(text: str) -> list[str]:
+    return [entry for part in re.split(r"[,\n]", text) if (entry := part.strip())] or [DEFAULT_CONFIG]
+
+
+def is_pattern(entry: str) -> bool:
+    return "*" in entry
+
+
 def _switch(name: str, default: bool) -> bool:
     value = text_input(name).lower()
     if value not in ("", "true", "false"):
@@ -32,7 +40,7 @@ def _pull_number() -> int | None:
 
 @dataclass(frozen=True)
 class Inputs:
-    configs: list[str]
+    configs: list[str]  # paths and patterns
     pr: int | None
     sha: str
     fresh: bool
@@ -42,10 +50,9 @@ class Inputs:
 
     @classmethod
     def read(cls) -> Self:
-        configs = [path for part in re.split(r"[,\n]", text_input("config")) if (path := part.strip())]
         stores = text_input("stores")
         return cls(
-            configs=configs or [DEFAULT_CONFIG],
+            configs=config_list(text_input("config")),
             pr=_pull_number(),
             sha=text_input("sha").lower(),
             fresh=_switch("fresh", False),

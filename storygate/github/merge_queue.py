@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from storygate.changes.clone import Clone
 from storygate.changes.git import GitError, Snapshot
-from storygate.decide.rule import apply_waivers
+from storygate.decide.waivers import apply_waivers, axes_in_doubt, same_prompts
 from storygate.engine.gate import check, preview
 from storygate.errors import StorygateError
 from storygate.github.gating import GatedSuite, gate
 from storygate.github.runner import best_effort
-from storygate.github.state import State, prompt_sha
+from storygate.github.state import State
 from storygate.github.step import Step
 from storygate.github.thread import Thread
 from storygate.report.terminal import progress
@@ -49,37 +49,44 @@ class QueueEntry:
     def repeat_verdict(self, suite: GatedSuite) -> bool:
         return False  # the queue's commit needs a status of its own
 
-    def measure(self, suite: GatedSuite, base: Snapshot, head: Snapshot) -> Result:
-        states = {number: state for number, thread in self._threads.items() if (state := thread.state(suite.name))}
-        options, carried = self._step.options(rerun=self._step.job.run.attempt > 1), None
-        if states:
+    def measure(self, suite: GatedSuite, base: Snapshot, head: Snapshot, earlier: Result | None) -> Result:
+        states = self._states(suite)
+        options = self._step.options(
+            rerun=self._step.job.run.attempt > 1, states=list(states.values()), earlier=earlier
+        )
+        if states and not earlier:
             with contextlib.suppress(StorygateError):  # the full run says what is wrong
                 seen = preview(base, head, suite.config, options)
                 if not seen.changed:
                     return seen.result
                 for number, state in states.items():
-                    if _subject(state.result) == _subject(seen.result):
-                        if state.result.verdict in ("passed", "blocked", "waived"):
+                    if _same_subject(state.result, seen.result):
+                        if state.result.verdict in ("passed", "blocked", "waived") and not axes_in_doubt(state.result):
                             return _relayed(state.result, number) if not options.shard else _idle(suite)
-                        carried = state.tallies
+                        options = replace(options, carried=state.tallies)
         with progress() as advance:
-            result = check(base, head, suite.config, replace(options, carried=carried, progress=advance))
-        waivers = [waiver for number, state in states.items() for waiver in self._waivers(number, state, result)]
-        return apply_waivers(result, waivers) if waivers and not options.shard else result
+            return check(base, head, suite.config, replace(options, progress=advance))
+
+    def waive(self, suite: GatedSuite, result: Result) -> Result:
+        states = self._states(suite).items()
+        return apply_waivers(result, [one for number, state in states for one in self._waivers(number, state, result)])
+
+    def publish(self, suite: GatedSuite, result: Result) -> None:
+        self._step.reports.add(result, self._step.job.links())
+
+    def _states(self, suite: GatedSuite) -> dict[int, State]:
+        return {number: state for number, thread in self._threads.items() if (state := thread.state(suite.name))}
 
     def _waivers(self, number: int, state: State, result: Result) -> list[Waiver]:
         """A waiver that is bound to a commit follows it only while there are still no prompts to bind it to."""
-        unrendered = state.waivers and prompt_sha(result) is None
+        unrendered = state.waivers and not (result.head and result.head.prompt_sha)
         return state.waivers_for(result, self._step.job.github.pull(number).head if unrendered else self.sha)
 
-    def publish(self, suite: GatedSuite, result: Result) -> Result:
-        self._step.reports.add(result, self._step.job.links())
-        return result
 
-
-def _subject(result: Result) -> tuple[str | None, ...]:
-    """What a verdict is about."""
-    return result.config, result.ruler_sha, result.base.prompt_sha if result.base else None, prompt_sha(result)
+def _same_subject(one: Result, other: Result) -> bool:
+    """Whether a verdict on one is a verdict on the other."""
+    same_ruler = (one.config, one.ruler_sha) == (other.config, other.ruler_sha)
+    return same_ruler and same_prompts(one.base, other.base) and same_prompts(one.head, other.head)
 
 
 def _relayed(result: Result, number: int) -> Result:

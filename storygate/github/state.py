@@ -8,6 +8,9 @@ from urllib.parse import quote
 
 from pydantic import Field
 
+from storygate.decide.waivers import has_hash, hashes, same_prompts, shorten_error
+from storygate.github import release_0_1
+from storygate.github.api import Pull
 from storygate.github.job import Run
 from storygate.result import Record, Result, Tallies, Waiver
 
@@ -19,31 +22,44 @@ _STATE = re.compile(r"<!-- storygate-state:1 ([A-Za-z0-9+/=]+) -->")
 
 
 class State(Record):
+    revision: int = 2  # release 0.1 wrote none
     result: Result  # slim
     head: str
+    base_branch: str | None = None
     run: Run  # the one that measured
-    since: float  # when the comment first showed these prompts at this head
+    since: float  # when the comment first showed all that blocks now, for these prompts at this head
     dispatched: bool = False
     failed_run: int | None = None  # the pull request's own job, while it is red
+    members: list[str] = Field(default_factory=list)  # of the combined status that this suite is part of
     waivers: list[Waiver] = Field(default_factory=list)  # in force, even if an error kept them from applying
     tallies: Tallies | None = None
 
+    def is_about(self, pull: Pull) -> bool:
+        """Whether it judged the pull request as it is now."""
+        return self.head == pull.head and self.base_branch in (None, pull.base_branch)
+
+    @property
+    def has_format_1_hashes(self) -> bool:
+        return any(prompts and prompts.format_1_sha for prompts in (self.result.head, *self.waivers))
+
     def waivers_for(self, result: Result, head: str) -> list[Waiver]:
         """The waivers that a new result inherits. One given when no prompt could be rendered holds for its commit."""
-        prompts = prompt_sha(result)
-        unknown = prompts is None and result.verdict == "error"
+        prompts_unknown = result.verdict in ("error", "waived") and not (result.head and result.head.prompt_sha)
+        todays_hashes = hashes(result.head) | {"format_1_sha": None}
         kept = []
         for waiver in self.waivers:
-            if waiver.prompt_sha is None:
+            if not has_hash(waiver):
                 if head == self.head:
-                    kept.append(waiver.model_copy(update={"prompt_sha": prompts}))
-            elif unknown or waiver.prompt_sha == prompts:
+                    kept.append(waiver.model_copy(update=todays_hashes))
+            elif not same_prompts(waiver, result.head):
+                if prompts_unknown:
+                    kept.append(waiver)
+            elif waiver.format_1_sha:
+                errors = release_0_1.reworded_errors(waiver, shown=self.result, new=result)
+                kept.append(waiver.model_copy(update=todays_hashes | {"errors": errors}))
+            else:
                 kept.append(waiver)
         return kept
-
-
-def prompt_sha(result: Result) -> str | None:
-    return result.head.prompt_sha if result.head else None
 
 
 def marker(context: str) -> str:
@@ -61,13 +77,15 @@ def slim(result: Result) -> Result:
         "prompt_diff": "",
         "tallies": None,
     }
-    return result.model_copy(update=bulk | {"axes": axes})
+    # With today's hashes in the comment, no later run need work out the old ones.
+    base, head = (side and side.model_copy(update={"format_1_sha": None}) for side in (result.base, result.head))
+    return result.model_copy(update=bulk | {"axes": axes, "base": base, "head": head})
 
 
 def _ever_smaller(state: State) -> Iterator[State]:
     yield state
     brief = {
-        "errors": [error[:500] for error in state.result.errors[:3]],
+        "errors": [shorten_error(error, 500) for error in state.result.errors[:20]],
         "warnings": [note.model_copy(update={"message": note.message[:500]}) for note in state.result.warnings[:10]],
         "waiting": state.result.waiting[:10],
         "axes": [
@@ -95,9 +113,13 @@ def unpack(body: str) -> State | None:
     if not (found := _STATE.fullmatch(body.rstrip().rpartition("\n")[2])):
         return None
     try:
-        return State.model_validate_json(zlib.decompressobj().decompress(base64.b64decode(found[1]), _UNPACKED_LIMIT))
+        state = State.model_validate_json(zlib.decompressobj().decompress(base64.b64decode(found[1]), _UNPACKED_LIMIT))
     except (ValueError, zlib.error):
         return None
+    if "revision" not in state.model_fields_set:
+        state.waivers = [release_0_1.migrated_waiver(waiver, state.result) for waiver in state.waivers]
+        state.result = release_0_1.migrated_result(state.result)
+    return state
 
 
 def visible(body: str) -> str:

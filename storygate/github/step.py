@@ -1,17 +1,20 @@
 """One run of the action: what it was given, where it reports, and the checkout that it works in."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from storygate.changes.clone import Clone, authentication
 from storygate.changes.git import GitError, Repository
+from storygate.decide.waivers import waived_axes
 from storygate.engine.gate import describe
 from storygate.engine.options import Options
 from storygate.github.inputs import Inputs
 from storygate.github.job import Job
 from storygate.github.reports import Reports
+from storygate.github.state import State
 from storygate.result import Result
 
 
@@ -33,11 +36,17 @@ class Step:
         with repository:
             yield Clone(repository, authentication(self.job.server, self.job.token) if self.job.token else {})
 
-    def configs(self, clone: Clone) -> list[str]:
-        return list(dict.fromkeys(clone.repository.relative(Path(config)) for config in self.inputs.configs))
-
-    def options(self, rerun: bool = False) -> Options:
-        return Options(fresh=self.inputs.fresh, rerun=rerun, shard=self.inputs.shard, stores=self.inputs.stores)
+    def options(self, *, rerun: bool = False, states: Sequence[State] = (), earlier: Result | None = None) -> Options:
+        """`states` are the suite's, from comments. `earlier` is a result of this same job, to go on from."""
+        waivers = [waiver for state in states for waiver in state.waivers]
+        options = Options(
+            shard=self.inputs.shard,
+            waived=partial(waived_axes, waivers),
+            format_1_hashes=any(state.has_format_1_hashes for state in states),
+        )
+        if earlier:
+            return replace(options, carried=earlier.tallies)
+        return replace(options, fresh=self.inputs.fresh, rerun=rerun, stores=self.inputs.stores)
 
     def skip(self, because: str) -> None:
         result = Result(verdict="skipped", config=self.inputs.configs[0], skipped_because=because)

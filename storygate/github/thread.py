@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from storygate.github.api import GitHub, GitHubError
+from storygate.github.api import GitHub, GitHubError, Pull
 from storygate.github.state import COMMENT_LIMIT, MARKER_PREFIX, State, marker, pack, unpack, visible
 from storygate.github.statuses import context_of
+from storygate.github.step import Step
+from storygate.report.comment import restate_comment
 
 
 @dataclass(frozen=True)
@@ -59,3 +61,10 @@ class Thread:
         first = f"{MARKER_PREFIX}reply {comment} -->"
         if first not in self._shown:
             self._github.add_comment(self._number, first, f"{first}\n{text}")
+
+
+def report_shown(step: Step, pull: Pull, thread: Thread, state: State) -> None:
+    """Make a suite's standing result this job's own, with the evidence that its comment holds."""
+    links = step.job.links(pull, state.run)
+    summary = restate_comment(thread.text(state.result.name), state.result, links, step.reports.budget)
+    step.reports.add(state.result, links, summary)

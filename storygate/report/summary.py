@@ -6,6 +6,7 @@ It is written again when a waiver arrives, from a result that has no outputs, ca
 import shlex
 from dataclasses import dataclass
 
+from storygate.decide.waivers import axes_in_doubt
 from storygate.report import wording
 from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table
 from storygate.report.text import clip, count, printable
@@ -40,6 +41,8 @@ class Room:
 def title(result: Result) -> str:
     suite = f"{code(result.name)} · " if result.name else ""
     icon = "" if result.command == "eval" and result.verdict == "passed" else f"{_VERDICT_ICONS[result.verdict]} "
+    if axes_in_doubt(result):
+        icon = "⏳ "
     return f"### {icon}{suite}{prose(wording.headline(result))}"
 
 
@@ -114,7 +117,7 @@ def _reproduce(result: Result) -> str:
     return blocks("Reproduce it in your checkout:", fence(shlex.join(["storygate", "check", *base, *config]), "sh"))
 
 
-def _rerun(links: Links) -> str:
+def rerun_advice(links: Links) -> str:
     if links.pr is None or not links.workflow:
         return ""
     command = ["gh", "workflow", "run", links.workflow, "-f", f"pr={links.pr}"]
@@ -140,6 +143,9 @@ def _waive(result: Result, room: Room) -> str:
 def _next_steps(result: Result, links: Links, room: Room) -> str:
     if result.command == "eval" or result.verdict == "skipped":
         return ""
+    if axes_in_doubt(result):
+        restart = "" if links.fork else "storygate restarts the failed job for that. If no job starts, start one."
+        return blocks("#### What happens next", prose(wording.doubt_note(result)), restart, rerun_advice(links))
     if result.exit_code == 0:
-        return fold("Reproduce or rerun", _reproduce(result), _rerun(links))
-    return blocks("#### What to do next", _reproduce(result), _rerun(links), _waive(result, room))
+        return fold("Reproduce or rerun", _reproduce(result), rerun_advice(links))
+    return blocks("#### What to do next", _reproduce(result), rerun_advice(links), _waive(result, room))

@@ -1,5 +1,6 @@
 """What a result says, in plain text. Every format uses these words and does its own escaping."""
 
+from storygate.decide.waivers import axes_in_doubt, lifted_axes, lifts_anything
 from storygate.report.figures import NONE, change, duration, exact, figures, mean, money
 from storygate.report.text import clip, count, listed, one_line
 from storygate.result import AxisResult, Result, Side, Spend, Usage, Waiver
@@ -27,12 +28,20 @@ def _headline(result: Result) -> str:
         return _evaluated(result)
     if result.verdict == "error":
         return "Error: the gate could not check this change, so it does not pass"
+    if in_doubt := axes_in_doubt(result):
+        waived = _names(with_status(result, "waived"), 3)
+        return f"Pending: {waived} waived, but {_names(in_doubt, 3)} still in doubt"
     if result.verdict == "blocked":
         return f"Blocked: {_worst(with_status(result, 'regressed'))}"
     if result.verdict == "waived":
-        people = listed(list(dict.fromkeys(waiver.by for waiver in result.waivers)), 2)
+        authors = (waiver.by for waiver in result.waivers if lifts_anything(waiver, result))
+        people = listed(list(dict.fromkeys(authors)), 2)
         return f"Waived{' by ' + people if people else ''}: {_worst(with_status(result, 'waived', 'regressed'))}"
     return f"Passed: {_passed(result)}"
+
+
+def _names(axes: list[AxisResult], most: int) -> str:
+    return f"{listed([axis.name for axis in axes], most)} {'is' if len(axes) == 1 else 'are'}"
 
 
 def _evaluated(result: Result) -> str:
@@ -86,7 +95,8 @@ def status(axis: AxisResult) -> str:
     if axis.status == "advisory":
         return _ADVISORY[axis.advisory_because] + (", past its limit" if axis.over_limit else "")
     words = {"ok": "OK", "regressed": "Regressed", "waived": "Waived"}[axis.status]
-    return words + (f", {_under_floor(axis)}" if axis.floor_cases else "") + ("" if axis.settled else ", close call")
+    doubt = ", not settled" if axis.unfinished else "" if axis.settled else ", close call"
+    return words + (f", {_under_floor(axis)}" if axis.floor_cases else "") + doubt
 
 
 def axis_header(result: Result) -> list[str]:
@@ -113,7 +123,8 @@ def overall(result: Result) -> str:
 def warnings(result: Result) -> list[str]:
     """The engine's warnings, for every generator of a bake-off, then the close calls."""
     given = dict.fromkeys(notice.message for run in (result, *result.rivals) for notice in run.warnings)
-    close = [axis for axis in with_status(result, "ok", "regressed") if not axis.settled and axis.delta is not None]
+    decided = [axis for axis in with_status(result, "ok", "regressed") if not axis.unfinished]
+    close = [axis for axis in decided if not axis.settled and axis.delta is not None]
     if not close:
         return list(given)
     falls = listed([f"{axis.name} ({figures(axis).delta}, limit {exact(axis.max_drop)})" for axis in close], 10)
@@ -150,13 +161,22 @@ def axis_notes(result: Result) -> list[str]:
 
 
 def waiver_note(result: Result, waiver: Waiver) -> str:
-    lifted = [axis for axis in with_status(result, "waived", "regressed") if waiver.axis in ("all", axis.name)]
+    if not lifts_anything(waiver, result):
+        return f"{waiver.by} waived `{waiver.axis}` in an earlier result. That lifts nothing that has come up since."
+    lifted = [axis for axis in with_status(result, "waived") if axis.name in lifted_axes(waiver)]
     falls = f", where {listed([fall(axis) for axis in lifted], 5)}" if lifted else ""
     return f"{waiver.by} waived `{waiver.axis}`{falls}. Reason: {waiver.reason}"
 
 
 def waiver_notes(result: Result) -> list[str]:
     return [waiver_note(result, waiver) for waiver in result.waivers]
+
+
+def doubt_note(result: Result) -> str:
+    return (
+        f"The waiver is recorded. Sampling had stopped at the block, so {_names(axes_in_doubt(result), 10)} not "
+        "settled yet, and the status stays pending until another run has done that."
+    )
 
 
 def ungated_notes(result: Result) -> list[str]:

@@ -1,12 +1,11 @@
-"""The rule, waivers, and failures that lean to head."""
+"""The rule, and failures that lean to head."""
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from storygate.decide.failures import Attempts, could_hide_a_drop, lean_to_head
-from storygate.decide.rule import apply_waivers, mean_of_cases, over_limit
+from storygate.decide.rule import mean_of_cases, over_limit
 from storygate.decide.stopping import Cell, Series
-from storygate.result import AxisResult, Result, Side, Waiver
 
 TENTHS = st.lists(st.integers(20, 50), min_size=1, max_size=5)
 
@@ -20,21 +19,6 @@ def test_only_a_drop_past_the_limit_is_over_it(cases, drop, limit):
 @given(TENTHS, TENTHS, st.integers(1, 5))
 def test_a_case_weighs_the_same_however_many_samples_it_has(first, second, repeats):
     assert mean_of_cases([first * repeats, second]) == mean_of_cases([first, second])
-
-
-@given(st.sets(st.sampled_from("ab")), st.sets(st.sampled_from(["a", "b", "all"])), st.booleans(), st.booleans())
-def test_a_result_is_waived_only_when_everything_in_it_is(fallen, lifted, failed, same_prompt):
-    axes = [
-        AxisResult(name=name, kind="rubric", base=4, head=2, delta=-2, max_drop=0.3, status="regressed")
-        for name in fallen
-    ]
-    errors = ["failed"] * (failed or not fallen)
-    head = Side(commit="c", prompt_sha="now")
-    result = Result(verdict="blocked" if fallen else "error", config="c", head=head, axes=axes, errors=errors)
-    waivers = [Waiver(axis=axis, by="x", reason="r", prompt_sha="now" if same_prompt else "then") for axis in lifted]
-    after = apply_waivers(result, waivers)
-    assert (after.exit_code == 0) == (same_prompt and ("all" in lifted or (fallen <= lifted and not errors)))
-    assert apply_waivers(after, waivers) == after
 
 
 @given(st.integers(0, 50), st.integers(1, 200))

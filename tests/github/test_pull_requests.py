@@ -12,6 +12,7 @@ from tests.standins.provider import failure
 from tests.standins.server import Response
 
 NO_KEY = {"OPENAI_API_KEY": ""}
+LONG_OUTAGE = Response({}, 503, {"Retry-After": 9000})
 
 
 def two_suites(**names):
@@ -30,6 +31,7 @@ def test_one_comment_and_a_status_follow_the_pull_request(hosted, github):
     assert github.statuses[-1]["target_url"] == f"{github.url}/example/app/actions/runs/{blocked.id}"
     [comment] = hosted.comments()
     assert "Blocked" in comment and "Blocked" in blocked.summary
+    assert f"Head `{hosted.head[:12]}`" in comment
 
     hosted.push({"prompt.md": CALM}).gate(env=NO_KEY).is_("skipped")
     [cleared] = hosted.comments()
@@ -49,7 +51,7 @@ def test_a_stale_merge_commit_is_not_judged_in_place_of_the_head(hosted, project
     stale = project.git("rev-parse", f"refs/pull/{NUMBER}/merge")
     hosted.push({"prompt.md": HARMFUL})
     project.git("update-ref", f"refs/pull/{NUMBER}/merge", stale)
-    assert hosted.dispatch().is_("blocked").result["head"]["commit"] == hosted.head
+    hosted.dispatch().is_("blocked")
 
 
 def test_a_failed_fetch_fails_the_suites_own_status(hosted, project):
@@ -77,6 +79,7 @@ def test_a_cancel_leaves_no_suite_pending(hosted, provider, ending):
     outcome = job.wait().is_("error")
     released.set()
     assert hosted.states("storygate/a") == hosted.states("storygate/b") == ["pending", "error"]
+    assert hosted.states() == ["pending", "error"]
     assert "cancelled" in outcome.summary
 
 
@@ -99,6 +102,19 @@ def test_the_summary_is_written_first_and_outlives_refused_posting(hosted, githu
     outcome = job.run().is_("blocked")
     assert summaries == [False, True, True]  # pending, the comment, the verdict
     assert re.search("^::warning::.*statuses: write", outcome.log, re.MULTILINE)
+
+
+@pytest.mark.parametrize("answer", [LONG_OUTAGE, Response({"message": "Bad credentials"}, 401)])
+def test_a_job_whose_status_stays_pending_is_not_green(hosted, github, answer):
+    github.interfere = lambda request: answer if (request.body or {}).get("state") == "success" else None
+    outcome = hosted.propose({"prompt.md": HARMLESS}).gate().is_("error")
+    assert (hosted.states(), outcome.outputs["verdict"]) == (["pending"], "error")
+    assert "run this job again" in outcome.summary
+
+
+def test_a_token_that_can_never_post_fails_no_job(hosted, github):
+    github.denied = {"statuses", "comments"}
+    hosted.propose({"README.md": "Hello"}).gate().is_("skipped")
 
 
 def test_an_older_commit_leaves_the_newer_comment_alone(hosted):
@@ -147,9 +163,10 @@ def test_a_fork_is_measured_only_at_the_commit_that_a_maintainer_names(hosted, g
     github.runs += [run | {"id": own.id, "path": ".github/workflows/prompts.yml"}, run | {"id": 1, "path": "a/ci.yml"}]
     for sha in ("", hosted.head[:12], "0" * 40):
         assert "`sha`" in hosted.dispatch(sha=sha).is_("error").log
+    assert "cache-mode: read" in hosted.dispatch(sha=hosted.head, env={"ACTIONS_CACHE_MODE": "write"}).is_("error").log
     assert (provider.calls, github.statuses) == ([], [])
 
-    hosted.dispatch(sha=hosted.head).is_("passed")
+    hosted.dispatch(sha=hosted.head, env={"ACTIONS_CACHE_MODE": "read"}).is_("passed")
     assert [request.arguments["run_id"] for request in github.made("actions/re-run-workflow-failed-jobs")] == [
         str(own.id)
     ]
@@ -160,8 +177,8 @@ def test_several_suites_in_one_step(hosted):
     hosted.propose({"a/prompt.md": HARMFUL, "b/prompt.md": HARMLESS}, two_suites(a="tales", b="poems"))
     outcome = hosted.gate(config="a/storygate.yml\n./b/storygate.yml\nstorygate.yml\nb/storygate.yml\n")
     assert (outcome.code, outcome.outputs["verdict"], len(hosted.comments())) == (1, "blocked", 2)
-    verdicts = [hosted.states(context)[-1] for context in ("storygate/tales", "storygate/poems", "storygate")]
-    assert verdicts == ["failure", "success", "success"]
+    verdicts = [hosted.states(f"storygate/{name}")[-1] for name in ("tales", "poems", "(unnamed)")]
+    assert (verdicts, hosted.states()) == (["failure", "success", "success"], ["pending", "failure"])
     assert len(list(outcome.out.glob("*/result.json"))) == 3
 
 

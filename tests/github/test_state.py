@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from storygate.decide.waivers import error_id
 from storygate.github.job import Run
 from storygate.github.state import STATE_LIMIT, State, marker, pack, unpack, visible
 from storygate.result import Result, Side, Tallies, Waiver
@@ -71,9 +72,13 @@ def test_tallies_travel_while_they_fit(cases, samples, kept):
 
 
 def test_long_errors_give_way_before_the_tallies():
-    original = state(result=result("error", errors=[random.Random(0).randbytes(90_000).hex()]), tallies=tallies(8, 2))
+    original = state(
+        result=result("error", errors=["".join(random.Random(0).choices("abcdefgh ", k=180_000))]),
+        tallies=tallies(8, 2),
+    )
     kept = unpack(pack(original))
     assert (kept.result.verdict, kept.tallies) == ("error", original.tallies)
+    assert error_id(kept.result.errors[0]) == error_id(original.result.errors[0])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 
 from tests.github.test_pull_requests import NO_KEY, two_suites
 from tests.project import CALM, HARMFUL, HARMLESS
+from tests.standins.provider import failure
 
 RESTART = "actions/re-run-workflow-failed-jobs"
 
@@ -84,7 +87,63 @@ def test_waive_all_lets_the_repair_of_a_broken_base_through_the_queue(hosted):
     assert "waive all" in hosted.say("/storygate waive calm It repairs main").is_("error").log
     hosted.say("/storygate waive all It repairs main").is_("waived")
     assert hosted.states()[-1] == "success"
+    hosted.push({"README.md": "Hello"}).gate().is_("waived")
+    hosted.gate_entry(hosted.advance_main({"NOTES.md": "Hello"}).enqueue()).is_("waived")
+
+
+@pytest.mark.parametrize(
+    ("broken", "settings"),
+    [
+        ("def build(case):\n    raise KeyError(object())\n", {}),
+        ("import no_such_package\n", {}),
+        ("def build(case:\n", {}),
+        ("def build(case):\n    return open(__file__ + '.txt').read()\n", {}),
+        ("def build(case:\n", {"setup": "python3 $PWD/app.py"}),
+    ],
+)
+def test_a_base_whose_code_is_broken_gives_the_same_error_each_run(hosted, broken, settings):
+    generate = {"model": "openai/writer", "prompt": "app.py:build"} | settings
+    hosted.propose({"app.py": "def build(case):\n    return 'A tale'\n"}, {"app.py": broken}, generate=generate)
+    hosted.gate().is_("error")
+    hosted.say("/storygate waive all It repairs main").is_("waived")
     hosted.gate_entry(hosted.enqueue()).is_("waived")
+
+
+def test_a_waived_error_lifts_no_other_error_and_no_later_drop(hosted, provider):
+    provider.interfere = lambda call: failure(401, f"The key has expired (request req_{len(provider.calls)}).")
+    hosted.propose({"prompt.md": HARMFUL}).gate().is_("error")
+    hosted.say("/storygate waive all Wording only").is_("waived")
+    hosted.push({"README.md": "Hello"}).gate().is_("waived")
+    provider.interfere = lambda call: failure(404, "No such model.")
+    hosted.gate().is_("error")
+    provider.interfere = lambda call: None
+    assert "lifts nothing that has come up since" in hosted.gate().is_("blocked").summary
+    hosted.gate_entry(hosted.enqueue()).is_("blocked")
+
+
+def test_all_on_a_block_lifts_no_later_error_and_no_other_axis(hosted, provider):
+    hosted.propose({"prompt.md": HARMFUL}).gate().is_("blocked")
+    hosted.say("/storygate waive all Meant").is_("waived")
+    hosted.dispatch(fresh="true", env=NO_KEY).is_("error")
+    hosted.say("/storygate waive all No key today").is_("waived")
+    hosted.dispatch(fresh="true").is_("waived")
+    provider.truth = lambda prompt: {"calm": 2, "charm": 2} if "frightening" in prompt else {}
+    later = hosted.dispatch(fresh="true").is_("blocked")
+    assert (later.axis("calm")["status"], later.axis("charm")["status"]) == ("waived", "regressed")
+
+
+def test_all_is_refused_when_another_axis_fell_after_it_was_written(hosted, github, provider):
+    hosted.propose({"prompt.md": HARMFUL}).gate().is_("blocked")
+    hosted.edit_state(lambda state: setattr(state, "since", 0))
+    jobs = [hosted.comment_job("/storygate waive all Meant") for _ in range(2)]
+    for job in jobs:
+        event = job.temp / "event.json"
+        event.write_text(re.sub(r'"created_at": "[^"]*"', '"created_at": "2020-01-01T00:00:00Z"', event.read_text()))
+    hosted.dispatch().is_("blocked")
+    jobs[0].run().is_("waived")
+    provider.truth = lambda prompt: {"calm": 2, "charm": 2} if "frightening" in prompt else {}
+    hosted.dispatch(fresh="true").is_("blocked")
+    assert "new result came after" in jobs[1].run().is_("error").log
 
 
 def test_a_waiver_for_prompts_that_do_not_render_holds_for_its_commit_alone(hosted):

@@ -11,11 +11,12 @@ from cmarkgfm.cmark import Options, github_flavored_markdown_to_html
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from storygate.decide.waivers import apply_waivers, grant
 from storygate.report.comment import render_comment, restate_comment
 from storygate.report.document import render_document
 from storygate.report.figures import figures, money
 from storygate.report.wording import headline
-from storygate.result import Notice, Waiver
+from storygate.result import Notice
 from tests.report import results
 from tests.report.results import LINKS
 
@@ -151,8 +152,9 @@ def test_a_waiver_on_a_full_comment_drops_evidence_and_says_so_once():
 
 def test_waiving_all_keeps_the_error_the_person_and_the_reason():
     result = results.error()
-    result.verdict, result.waivers = "waived", [Waiver(axis="all", by="owner", reason="Repairs base", prompt_sha=None)]
-    comment = render_comment(result, LINKS)
+    comment = render_comment(
+        apply_waivers(result, [grant(result, axis="all", by="owner", reason="Repairs base")]), LINKS
+    )
     assert "owner waived `all`. Reason: Repairs base" in comment and "KeyError" in comment
 
 
