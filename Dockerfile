@@ -1,6 +1,7 @@
 # Both bases must be the same Debian release, since Node is copied from one into the other.
-ARG PYTHON_IMAGE=python:3.13-slim-bookworm
-ARG NODE_IMAGE=node:24-bookworm-slim
+# It must have git 2.45 or later, to read a checkout whose refs are in the reftable format.
+ARG PYTHON_IMAGE=python:3.13-slim-trixie
+ARG NODE_IMAGE=node:24-trixie-slim
 
 FROM ${NODE_IMAGE} AS node
 WORKDIR /opt/tsx
