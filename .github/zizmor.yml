@@ -9,3 +9,6 @@ rules:
   # Every pull request needs the model keys, so an environment would protect nothing, and would log a deployment each time.
   secrets-outside-env:
     ignore: [storygate.yml, sharded.yml]
+  # The schedule calls the gate's own workflow, in the same repository. Listing the keys would mean keeping three lists.
+  secrets-inherit:
+    ignore: [storygate-schedule.yml]

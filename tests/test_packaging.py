@@ -1,6 +1,8 @@
 """The two actions, the code behind them, the workflows and the manual must agree."""
 
+import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -37,15 +39,86 @@ def test_the_manual_lists_every_input_and_output():
     assert set(re.findall(r"(?m)^\| `(\w+)` \|", section)) == {*HOST["inputs"], *HOST["outputs"]}
 
 
-@pytest.mark.parametrize("path", ["examples/workflows/storygate.yml", "examples/workflows/sharded.yml"])
-def test_a_workflow_answers_every_event_and_carries_the_store_that_the_gate_uses(path):
-    workflow = load(path)
-    events = workflow[True]  # YAML 1.1's reading of `on`
-    assert set(events) == {"pull_request", "merge_group", "issue_comment", "push", "schedule", "workflow_dispatch"}
-    assert events["pull_request"] is None
-    assert "storygate" not in workflow["jobs"]  # a job with the status's name would be required along with it
+SCHEDULE = load("storygate/scaffold/workflow-schedule.yml")
+PULL = {"number": 12, "pull_request": {"head": {"repo": {"full_name": "example/app"}}}}
+ISSUE = {"action": "created", "issue": {"number": 12, "pull_request": {"url": "u"}}}
+# Each event's name, payload and inputs.
+EVENTS = {
+    "push to a pull request": ("pull_request", PULL | {"action": "synchronize"}, {}),
+    "retarget": ("pull_request", PULL | {"action": "edited", "changes": {"base": {"ref": {"from": "old"}}}}, {}),
+    "title edit": ("pull_request", PULL | {"action": "edited", "changes": {"title": {"from": "Old"}}}, {}),
+    "waiver": ("issue_comment", ISSUE | {"comment": {"id": 1, "body": "/storygate waive calm Meant"}}, {}),
+    "talk": ("issue_comment", ISSUE | {"comment": {"id": 2, "body": "Thanks"}}, {}),
+    "rerun": ("workflow_dispatch", {}, {"pr": "12", "sha": ""}),
+    "fork": ("workflow_dispatch", {}, {"pr": "12", "sha": "a" * 40}),
+    "queue": ("merge_group", {"action": "checks_requested"}, {}),
+    "schedule": ("schedule", {}, {}),
+}
 
-    steps = [step for job in workflow["jobs"].values() for step in job["steps"]]
+
+@pytest.fixture(scope="module", params=["storygate/scaffold/workflow.yml", "examples/workflows/sharded.yml"])
+def workflow(request):
+    return load(request.param)
+
+
+@pytest.fixture(scope="module")
+def runs(workflow):
+    """For each event, the jobs' names, conditions and concurrency, as GitHub's own evaluator works them out."""
+    jobs = {
+        key: {
+            "name": job.get("name", key),
+            "runs": job["if"] if job["if"].startswith("${{") else f"${{{{ {job['if']} }}}}",
+            **job.get("concurrency", workflow.get("concurrency")),
+        }
+        for key, job in workflow["jobs"].items()
+    }
+    about = {"workflow": "Prompt gate", "repository": "example/app", "ref": "refs/heads/main"}
+    contexts = {
+        label: {"github": about | {"event_name": name, "event": payload, "run_id": 900 + number}, "inputs": inputs}
+        for number, (label, (name, payload, inputs)) in enumerate(EVENTS.items())
+    }
+    script = ROOT / "tests/standins/expressions.mjs"
+    return json.loads(subprocess.check_output(["node", script], input=json.dumps([jobs, contexts]), text=True))
+
+
+def running(run):
+    return {key for key, job in run.items() if job["runs"]}
+
+
+def test_each_event_starts_its_job(runs):
+    gates = {label: running(run) - {"shard"} for label, run in runs.items()}
+    assert gates == {label: {"prompts"} for label in EVENTS} | {"fork": {"fork"}, "title edit": set(), "talk": set()}
+
+
+def test_a_title_edit_cancels_nothing_spends_nothing_and_replaces_no_check(runs):
+    edit, retarget, push = (runs[label]["prompts"] for label in ("title edit", "retarget", "push to a pull request"))
+    assert running(runs["title edit"]) == set()
+    assert edit["group"] != push["group"] and edit["name"] != push["name"]
+    assert retarget == push and push["cancel-in-progress"]
+
+
+def test_waivers_wait_in_line(runs):
+    assert (runs["waiver"]["prompts"]["queue"], runs["waiver"]["prompts"]["cancel-in-progress"]) == ("max", False)
+    # GitHub refuses a longer line together with cancelling.
+    settings = {(job["queue"], job["cancel-in-progress"]) for run in runs.values() for job in run.values()}
+    assert settings <= {("max", False), ("single", False), ("single", True)}
+
+
+def test_a_forks_code_runs_only_where_the_cache_cannot_be_written(workflow, runs):
+    assert [workflow["jobs"][key].get("cache-mode") for key in running(runs["fork"])] == ["read"]
+
+
+def test_a_workflow_answers_every_event_but_the_schedule_which_calls_it(workflow):
+    events = workflow[True]  # YAML 1.1's reading of `on`
+    assert set(events) == {"pull_request", "merge_group", "issue_comment", "push", "workflow_call", "workflow_dispatch"}
+    assert events["pull_request"] == {"types": ["opened", "synchronize", "reopened", "edited"]}
+    assert "storygate" not in workflow["jobs"]  # a job with the status's name would be required along with it
+    assert set(SCHEDULE[True]) == {"schedule"}
+    assert SCHEDULE["jobs"]["prompts"]["permissions"] == workflow["jobs"]["prompts"]["permissions"]
+
+
+def test_a_workflow_carries_the_store_that_the_gate_uses(workflow):
+    steps = [step for key, job in workflow["jobs"].items() if key != "fork" for step in job["steps"]]
     [store] = {step["env"]["STORYGATE_CACHE_DIR"] for step in steps if step.get("id") == "gate"}
     assert store.startswith("${{ runner.temp }}/")
     assert [step["with"]["path"] for step in steps if step["uses"].startswith("actions/cache/")] == [store, store]

@@ -1,16 +1,17 @@
 # For a suite too big for one job. The shards buy the samples; the last job merges them and gives the one verdict.
+# Save it as .github/workflows/storygate.yml, which is the name that the schedule calls.
 # In the branch's rules, require the commit status `storygate`, not this workflow's jobs.
 name: Prompt gate
 
 on:
-  pull_request:
+  pull_request: # no `paths` filter: it would leave the required status pending
+    types: [opened, synchronize, reopened, edited] # a new base branch is an edit
   merge_group:
-  issue_comment:
+  issue_comment: # /storygate waive <axis> <reason>
     types: [created]
-  push:
+  push: # fills the store, so that pull requests pay for their own side alone
     branches: [main, master]
-  schedule:
-    - cron: "23 4 * * *"
+  workflow_call: # from storygate-schedule.yml
   workflow_dispatch:
     inputs:
       pr:
@@ -24,15 +25,19 @@ on:
 
 permissions: {}
 
-# Comments that aren't commands get a group each, so that they can't displace a waiver that is waiting its turn.
+# A push or a new base branch cancels the pull request's run. Waivers wait in line, and none is dropped.
 concurrency:
-  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.event.number || inputs.pr || (contains(github.event.comment.body, '/storygate') && github.event.issue.number) || github.event.comment.id || github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ (github.event.action == 'edited' && !github.event.changes.base && github.run_id) || github.event.number || github.event.issue.number || inputs.pr || github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+  queue: ${{ github.event_name == 'issue_comment' && 'max' || 'single' }}
 
 jobs:
   shard:
     # A waiver needs no samples, and a fork's are never stored.
-    if: github.event_name != 'issue_comment' && !inputs.sha && (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository)
+    if: >-
+      !inputs.sha && github.event_name != 'issue_comment'
+      && (github.event.action != 'edited' || github.event.changes.base)
+      && (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ubuntu-latest
     timeout-minutes: 120
     permissions:
@@ -73,17 +78,22 @@ jobs:
           retention-days: 1
 
   prompts:
+    # An edit of the title or description is skipped under another name, or its check would replace a failed one.
+    name: ${{ github.event.action == 'edited' && !github.event.changes.base && 'text edit' || 'prompts' }}
     needs: shard
     # It runs after a failed shard too, and buys what that shard didn't.
-    if: ${{ !cancelled() && (github.event_name != 'issue_comment' || (github.event.issue.pull_request && contains(github.event.comment.body, '/storygate'))) }}
+    if: >-
+      !cancelled() && !inputs.sha
+      && (github.event.action != 'edited' || github.event.changes.base)
+      && (github.event_name != 'issue_comment' || (github.event.issue.pull_request && contains(github.event.comment.body, '/storygate')))
     runs-on: ubuntu-latest
     timeout-minutes: 120
-    permissions:
+    permissions: &permissions
       contents: read
       pull-requests: write # the comment
       statuses: write # the verdict
       actions: write # optional: restarts the failed job after a waiver or a passing rerun
-    steps:
+    steps: &steps
       - uses: actions/checkout@v7
         with:
           fetch-depth: 2
@@ -116,3 +126,13 @@ jobs:
           path: storygate-out
           if-no-files-found: ignore
           overwrite: true
+
+  # The same steps for a fork's commit. Its code runs here, so the job's token must not be able to write the cache.
+  fork:
+    needs: shard # which is skipped
+    if: ${{ !cancelled() && inputs.sha }}
+    cache-mode: read
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    permissions: *permissions
+    steps: *steps

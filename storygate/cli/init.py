@@ -19,7 +19,7 @@ _MOST_OTHERS = 5
 def init(prompt: str | None, gen_model: str | None, judge_model: str | None) -> None:
     """Write a working config, cases and workflow for this repository. No file is overwritten."""
     from storygate.scaffold.models import choose_models, key_name
-    from storygate.scaffold.plan import WORKFLOW, plan_suite, workflow
+    from storygate.scaffold.plan import WORKFLOW, plan_suite
     from storygate.scaffold.search import Search
 
     folder = Path.cwd().resolve()
@@ -27,7 +27,7 @@ def init(prompt: str | None, gen_model: str | None, judge_model: str | None) -> 
         config = repository.relative(folder / DEFAULT_CONFIG)
         if os.path.lexists(DEFAULT_CONFIG):
             click.echo(f"Kept {DEFAULT_CONFIG}, which is already there. Delete it to start again.")
-            _write(repository.root / WORKFLOW, workflow(config, []))
+            _write_workflows(repository.root, config, [])
             return
         search = Search(repository, folder)
         likely = search.likely()
@@ -45,7 +45,7 @@ def init(prompt: str | None, gen_model: str | None, judge_model: str | None) -> 
     click.echo()
     for name, text in plan.files.items():
         _write(folder / name, text)
-    _write(repository.root / WORKFLOW, workflow(config, keys))
+    _write_workflows(repository.root, config, keys)
 
     unlisted = [model for model in models if not key_name(model) and not model.startswith("local/")]
     needed = " and ".join(keys + [f"the key for {model}" for model in unlisted])
@@ -57,6 +57,15 @@ def init(prompt: str | None, gen_model: str | None, judge_model: str | None) -> 
         "Push, and require the `storygate` status in the branch's rules.",
     ]
     click.echo("\nNext:\n" + "\n".join(f"  {number}. {step}" for number, step in enumerate(steps, 1)))
+
+
+def _write_workflows(root: Path, config: str, keys: list[str]) -> None:
+    from storygate.scaffold.plan import SCHEDULE, WORKFLOW, schedule, workflow
+
+    _write(root / WORKFLOW, workflow(config, keys))
+    # A workflow that was kept may not take calls, and the schedule would then fail every night.
+    if (root / WORKFLOW).is_file() and b"workflow_call" in (root / WORKFLOW).read_bytes():
+        _write(root / SCHEDULE, schedule())
 
 
 def _write(path: Path, text: str) -> None:

@@ -19,6 +19,7 @@ from storygate.scaffold.cases import starter_cases
 from storygate.suite.config import DEFAULT_CONFIG
 
 WORKFLOW = ".github/workflows/storygate.yml"
+SCHEDULE = ".github/workflows/storygate-schedule.yml"
 _STARTER = "Answer the request below clearly and briefly.\n\n{{ input }}\n"
 _INPUT: list[Use] = [("input",)]
 
@@ -67,6 +68,11 @@ def workflow(config: str, keys: list[str]) -> str:
     if config != DEFAULT_CONFIG:
         text = re.sub(r"(?m)^( +)(?=pr: \$)", lambda line: f"{line[1]}config: {_scalar(config)}\n{line[1]}", text)
     return text
+
+
+def schedule() -> str:
+    """The scheduled workflow. It calls the other, so it needs no config and no keys of its own."""
+    return _shipped("workflow-schedule.yml")
 
 
 def _is_system(template: Candidate) -> bool:

@@ -3,13 +3,13 @@ name: Prompt gate
 
 on:
   pull_request: # no `paths` filter: it would leave the required status pending
+    types: [opened, synchronize, reopened, edited] # a new base branch is an edit
   merge_group:
   issue_comment: # /storygate waive <axis> <reason>
     types: [created]
   push: # fills the store, so that pull requests pay for their own side alone
     branches: [main, master]
-  schedule: # refills it, and finds a retired model before a pull request does
-    - cron: "23 4 * * *"
+  workflow_call: # from storygate-schedule.yml
   workflow_dispatch:
     inputs:
       pr:
@@ -25,18 +25,25 @@ permissions: {}
 
 jobs:
   prompts:
-    if: github.event_name != 'issue_comment' || (github.event.issue.pull_request && contains(github.event.comment.body, '/storygate'))
+    # An edit of the title or description is skipped under another name, or its check would replace a failed one.
+    name: ${{ github.event.action == 'edited' && !github.event.changes.base && 'text edit' || 'prompts' }}
+    if: >-
+      !inputs.sha
+      && (github.event.action != 'edited' || github.event.changes.base)
+      && (github.event_name != 'issue_comment' || (github.event.issue.pull_request && contains(github.event.comment.body, '/storygate')))
     runs-on: ubuntu-latest
     timeout-minutes: 60
-    permissions:
+    permissions: &permissions
       contents: read
       pull-requests: write # the comment
       statuses: write # the verdict
       actions: write # optional: restarts the failed job after a waiver or a passing rerun
-    concurrency:
-      group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.event.number || github.event.issue.number || inputs.pr || github.ref }}
+    # A push or a new base branch cancels the pull request's run. Waivers wait in line, and none is dropped.
+    concurrency: &concurrency
+      group: ${{ github.workflow }}-${{ github.event_name }}-${{ (github.event.action == 'edited' && !github.event.changes.base && github.run_id) || github.event.number || github.event.issue.number || inputs.pr || github.ref }}
       cancel-in-progress: ${{ github.event_name == 'pull_request' }}
-    steps:
+      queue: ${{ github.event_name == 'issue_comment' && 'max' || 'single' }}
+    steps: &steps
       - uses: actions/checkout@v7
         with:
           fetch-depth: 2
@@ -71,3 +78,13 @@ jobs:
           path: storygate-out
           if-no-files-found: ignore
           overwrite: true
+
+  # The same steps for a fork's commit. Its code runs here, so the job's token must not be able to write the cache.
+  fork:
+    if: inputs.sha
+    cache-mode: read
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    permissions: *permissions
+    concurrency: *concurrency
+    steps: *steps

@@ -101,7 +101,7 @@ def test_the_models_and_the_workflows_keys_follow_the_app(project, code, generat
 
 
 def gate_step(project):
-    [job] = read(project, WORKFLOW)["jobs"].values()
+    job = read(project, WORKFLOW)["jobs"]["prompts"]
     return next(step for step in job["steps"] if step.get("id") == "gate")
 
 
@@ -112,6 +112,17 @@ def test_nothing_is_overwritten(project):
     assert project.git("diff") == ""
     assert "Kept storygate.yml" in init(project.commit({"storygate.yml": "mine"})).log
     assert project.git("status", "--short") == ""
+
+
+def test_the_schedule_has_its_own_file_and_calls_the_workflow(project):
+    init(project.commit({}))
+    [job] = read(project, ".github/workflows/storygate-schedule.yml")["jobs"].values()
+    assert job["uses"] == f"./{WORKFLOW}"
+
+
+def test_a_kept_workflow_that_takes_no_calls_gets_no_schedule(project):
+    init(project.commit({WORKFLOW: "on: pull_request"}))
+    assert not (project.path / ".github/workflows/storygate-schedule.yml").exists()
 
 
 def test_a_suite_in_a_subfolder_with_a_named_prompt(project):
