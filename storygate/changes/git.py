@@ -141,22 +141,37 @@ class Snapshot:
 
     def read(self, path: str) -> bytes | None:
         """A file's bytes, following links inside the repository. None when there is no such file."""
-        path = posixpath.normpath(path)
-        if path.startswith(("../", "/")) or path == ".." or "\n" in path:
-            raise StorygateError(f"{path} is outside the repository. Everything that the gate reads must be committed.")
-        name = os.fsencode(f"{self.tree}:{path}\n")
-        found = self.repository.git_bytes("cat-file", "--batch-check", "--follow-symlinks", stdin=name).split()
-        if found[1:2] != [b"blob"] or not found[-1].isdigit():
-            return None
-        if int(found[2]) > MAX_FILE_BYTES:
-            raise StorygateError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB, the most that is read.")
-        return self.repository.git_bytes("cat-file", "blob", found[0].decode())
+        return self.read_many([path]).get(path)
+
+    def read_many(self, paths: list[str], most_bytes: int = MAX_FILE_BYTES) -> dict[str, bytes]:
+        """Those of `paths` that `read` would find, in two git calls. `most_bytes` is for all of them together."""
+        for path in map(posixpath.normpath, paths):
+            if path.startswith(("../", "/")) or path == ".." or "\n" in path:
+                raise StorygateError(
+                    f"{path} is outside the repository. Everything that the gate reads must be committed."
+                )
+        names = os.fsencode("".join(f"{self.tree}:{posixpath.normpath(path)}\n" for path in paths))
+        listing = io.BytesIO(self.repository.git_bytes("cat-file", "--batch-check", "--follow-symlinks", stdin=names))
+        hashes, total = {}, 0
+        for path in paths:
+            match listing.readline().split():
+                case [blob, b"blob", size] if size.isdigit():
+                    hashes[path], total = blob.decode(), total + int(size)
+                case [b"symlink" | b"dangling" | b"loop" | b"notdir", size]:
+                    listing.read(int(size) + 1)  # git says where the broken link leads
+            if total > most_bytes:
+                what = f"{path} is" if len(hashes) == 1 else f"{path} and the files read with it are"
+                raise StorygateError(f"{what} larger than {most_bytes // 1_000_000} MB, the most that is read.")
+        return self._contents(hashes) if hashes else {}
 
     def read_all(self, paths: list[str]) -> dict[str, bytes]:
         """Many of `blobs` in one git call."""
-        names = "".join(f"{self.blobs[path]}\n" for path in paths).encode()
+        return self._contents({path: self.blobs[path] for path in paths})
+
+    def _contents(self, hashes: dict[str, str]) -> dict[str, bytes]:
+        names = "".join(f"{blob}\n" for blob in hashes.values()).encode()
         stream = io.BytesIO(self.repository.git_bytes("cat-file", "--batch=%(objectsize)", stdin=names))
-        return {path: stream.read(int(stream.readline()) + 1)[:-1] for path in paths}
+        return {path: stream.read(int(stream.readline()) + 1)[:-1] for path in hashes}
 
     @cached_property
     def blobs(self) -> dict[str, str]:

@@ -42,6 +42,7 @@ def about_suite(comparison: Comparison) -> Iterator[Notice]:
 
 def about_files(comparison: Comparison) -> Iterator[Notice]:
     base, head = comparison.base, comparison.head
+    yield from comparison.proposed.notices
     if base and (message := lock_warning(base.snapshot, head.snapshot, head.folder, head.settings)):
         yield Notice(kind="lock", message=message)
     for pattern in comparison.idle_patterns:

@@ -10,7 +10,8 @@ from storygate.errors import StorygateError
 from storygate.result import Grade
 from storygate.suite.cases import Case
 from storygate.suite.config import Axis
-from storygate.suite.templates import Sandbox, explain
+from storygate.suite.sandbox import Sandbox, explain
+from storygate.suite.values import as_number
 
 DEFAULT_BANDS = {0.5: 4.0, 0.8: 5.0}
 # Chinese and Japanese put no spaces between words. A word averages about 1.5 ideographs, or 2.5 kana.
@@ -27,11 +28,6 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text)) + math.ceil(han / 1.5 + kana / 2.5)
 
 
-def _number(value: object) -> object:
-    """Exports often quote their numbers, and "5" * 130 is never what a target means."""
-    return float(value) if isinstance(value, str) and re.fullmatch(r"\d{1,9}(\.\d+)?", value) else value
-
-
 class Length:
     def __init__(self, name: str, axis: Axis) -> None:
         self._about = f"axes.{name}.words ({axis.words})"
@@ -44,7 +40,7 @@ class Length:
 
     def target(self, case: Case) -> Fraction:
         try:
-            value = self._expression({name: _number(value) for name, value in case.fields.items()})
+            value = self._expression({name: as_number(value) for name, value in case.fields.items()})
             shown = str(value)
         except Exception as error:
             raise StorygateError(f"{self._about}, {explain(error, case)}") from None

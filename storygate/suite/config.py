@@ -12,6 +12,7 @@ VARIETY = "variety"
 MOST_SAMPLES = 200
 
 AxisKind = Literal["rubric", "words", "score", "checks"]
+Syntax = Literal["jinja", "format", "dollar"]
 _RESERVED_PARAMS = (
     {"model", "messages", "api_base", "base_url", "api_key", "custom_llm_provider", "stream", "n"}
     | {"num_retries", "max_retries", "fallbacks", "mock_response", "caching"}
@@ -35,6 +36,10 @@ def _frozen(path: str) -> str:
             "a URL is refused here, because what it serves can change between runs. Commit the content and use that"
         )
     return path
+
+
+def _rubric(text: str) -> str:
+    return text if text.startswith("file://") else _frozen(text)
 
 
 def _function(reference: str) -> str:
@@ -114,6 +119,9 @@ class Generate(ModelOptions):
     model: Text | None = Field(None, description="Any litellm model, or local/<Hugging Face name or folder>.")
     prompt: Frozen | None = Field(None, description="A Jinja template file, or file:function that builds the prompt.")
     system: Frozen | None = Field(None, description="A Jinja template file for the system message.")
+    syntax: Syntax | None = Field(
+        None, description="How templates name fields: {{ field }}, {field} or ${field}. Found by itself when it can be."
+    )
     pipeline: Function | None = Field(None, description="file:function(case, chat) that returns the final output.")
     command: Text | None = Field(None, description="A shell line: the case as JSON in, the output out.")
     setup: Text | None = Field(None, description="A shell line that runs once in each side's tree.")
@@ -171,7 +179,9 @@ class Traps(Strict):
 
 
 class Axis(Strict):
-    rubric: Frozen | None = Field(None, description="For the judge: what a 1, a 3 and a 5 look like.")
+    rubric: Annotated[Text, AfterValidator(_rubric)] | None = Field(
+        None, description="For the judge: what a 1, a 3 and a 5 look like, or the path of a file that says so."
+    )
     words: Annotated[
         Text | None,
         BeforeValidator(

@@ -11,6 +11,7 @@ from statistics import fmean
 from storygate.errors import StorygateError
 from storygate.result import Result
 from storygate.suite.records import placed_records
+from storygate.suite.values import as_number
 
 _OWN_COLUMNS = ("id", "case", "case_fields", "text")
 _LONGEST_CELL = 32_000  # Excel holds 32,767 characters
@@ -71,7 +72,7 @@ def read_labels(name: str, data: bytes, axes: Sequence[str]) -> Labels:
 
 def _score(value: object, place: str) -> float:
     try:
-        if 1 <= (score := float(str(value))) <= 5:
+        if 1 <= (score := float(str(as_number(value)))) <= 5:
             return score
     except ValueError:
         pass

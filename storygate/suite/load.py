@@ -2,14 +2,17 @@
 
 import contextlib
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter, ValidationError
 
 from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
+from storygate.result import Notice
+from storygate.suite.attachments import Attachments
 from storygate.suite.cases import Case, make_cases
 from storygate.suite.config import Config, Name, TaughtBy
+from storygate.suite.notices import about_assertions, about_templates
 from storygate.suite.preset import with_preset
 from storygate.suite.problems import describe
 from storygate.suite.records import TABLES, listed_records, placed_records
@@ -27,12 +30,14 @@ class Suite:
     folder: str  # of the config, from the repository's root
     config: Config
     cases: list[Case]
+    notices: list[Notice] = field(default_factory=list)  # warnings found while reading, for the result
+    files: frozenset[str] = frozenset()  # the config, the cases' file, and the files that cases and rubrics name
 
 
 def _document(snapshot: Snapshot, path: str) -> Document:
     if (text := read_text(snapshot, path)) is None:
         raise NoConfig(f"{path} was not found. Run `storygate init` to write one, or name it with --config.")
-    document = parse_yaml(path, text)
+    document = parse_yaml(path, text, holds_cases=True)
     if not isinstance(document.value, dict):
         raise StorygateError(f"{path} must be a mapping with the keys cases, generate and axes.")
     return document
@@ -45,14 +50,20 @@ def load_suite(snapshot: Snapshot, path: str) -> Suite:
     except ValidationError as error:
         raise StorygateError(describe(document, error)) from None
     folder = posixpath.dirname(path)
+    notices: list[Notice] = []
     if isinstance(config.cases, list):
-        return Suite(snapshot, folder, config, make_cases(path, listed_records(document, ("cases",))))
-    source = beside(folder, config.cases)
-    if (data := snapshot.read(source)) is None:
+        source, records = path, listed_records(document, ("cases",))
+    elif (data := snapshot.read(source := beside(folder, config.cases))) is None:
         line = document.line(("cases",))
         raise StorygateError(f"{path}, line {line}: {source} was not found. Check the path, and that git tracks it.")
-    cases = make_cases(source, placed_records(source, data), source.lower().endswith(TABLES))
-    return Suite(snapshot, folder, config, cases)
+    else:
+        records = placed_records(source, data, notices)
+    attachments = Attachments(snapshot, folder)
+    cases = attachments.in_cases(make_cases(source, records, source.lower().endswith(TABLES)), source)
+    config = attachments.in_rubrics(config, document)
+    notices += about_assertions(snapshot, folder, config, cases)
+    notices += about_templates(snapshot, folder, config.generate, cases)
+    return Suite(snapshot, folder, config, cases, notices, frozenset({path, source, *attachments.files}))
 
 
 def suite_name(base: Snapshot, head: Snapshot, path: str) -> str | None:

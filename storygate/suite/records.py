@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from storygate.errors import StorygateError
+from storygate.result import Notice
 from storygate.suite.table import read_table
 from storygate.suite.text import decode
+from storygate.suite.values import JsonFloat
 from storygate.suite.yaml import MAX_DEPTH, Document, Location, parse_yaml
 
 TABLES = (".csv", ".tsv")
@@ -18,17 +20,19 @@ def read_records(name: str, data: bytes) -> list[dict[str, Any]]:
     return [record for _, record in placed_records(name, data)]
 
 
-def placed_records(name: str, data: bytes) -> Iterator[Placed]:
+def placed_records(name: str, data: bytes, notices: list[Notice] | None = None) -> Iterator[Placed]:
+    """What the table reader had to guess is added to `notices`, by the time that the last record is read."""
     suffix = posixpath.splitext(name)[1].lower()
     if suffix not in (*TABLES, ".jsonl", ".json", ".yml", ".yaml"):
         raise StorygateError(f"{name}: this kind of file can't be read. Save it as .yml, .json, .jsonl, .csv or .tsv.")
     text = decode(name, data)
     if suffix in TABLES:
-        return _checked((f"{name}, line {line}", row) for line, row in read_table(name, text))
+        rows = read_table(name, text, [] if notices is None else notices)
+        return _checked((f"{name}, line {line}", row) for line, row in rows)
     if suffix == ".jsonl":
         lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
-        return _checked((f"{name}, line {number}", _json(name, line, number)) for number, line in lines)
-    document = Document(name, _json(name, text)) if suffix == ".json" else parse_yaml(name, text)
+        return _checked((f"{name}, line {number}", parse_json(name, line, number)) for number, line in lines)
+    document = Document(name, parse_json(name, text)) if suffix == ".json" else parse_yaml(name, text, holds_cases=True)
     wrapped = isinstance(document.value, dict) and list(document.value) == ["cases"]
     return listed_records(document, ("cases",) if wrapped else ())
 
@@ -41,7 +45,7 @@ def listed_records(document: Document, at: Location) -> Iterator[Placed]:
     return _checked((f"{document.name}, {place}", item) for place, item in zip(places, items, strict=True))
 
 
-def _json(name: str, text: str, first_line: int = 1) -> Any:
+def parse_json(name: str, text: str, first_line: int = 1) -> Any:
     def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(mapping := dict(pairs)) < len(pairs):
             keys = [key for key, _ in pairs]
@@ -49,9 +53,11 @@ def _json(name: str, text: str, first_line: int = 1) -> Any:
         return mapping
 
     try:
-        return json.loads(text, object_pairs_hook=once_each)
+        return json.loads(text, object_pairs_hook=once_each, parse_float=JsonFloat.parse)
     except json.JSONDecodeError as error:
         raise StorygateError(f"{name}, line {first_line + error.lineno - 1}: not valid JSON: {error.msg}.") from None
+    except ValueError:
+        raise StorygateError(f"{name} holds a number with too many digits. Put it in quotes.") from None
     except RecursionError:
         raise StorygateError(f"{name}: nesting goes past the limit of {MAX_DEPTH} levels. Flatten it.") from None
 

@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from storygate.changes.git import Snapshot
 from storygate.hashing import digest
 from storygate.result import SideName, Waiting
-from storygate.suite.cases import Case, spelled
+from storygate.suite.cases import Case
 from storygate.suite.config import Axis, TaughtBy
 from storygate.suite.load import Suite, teaches
 from storygate.suite.text import beside
@@ -74,11 +74,8 @@ class Ruler:
         by_fields = {digest([case.fields.get(name) for name in columns]): case.id for case in unmatched.values()}
         for case in self.suite.cases:
             twin = twins[case.id] or unmatched.pop(by_fields.get(digest([*map(case.fields.get, columns)]), ""), case)
-            added = {name: value for name, value in twin.fields.items() if not spelled(case.fields, name)}
             if taught := self._stage("case", case.id, case.taught_by):
-                yield Pairing(
-                    case, replace(case, fields=case.fields | added), None if taught == "base" else "newly_taught"
-                )
+                yield Pairing(case, case.extended_by(twin), None if taught == "base" else "newly_taught")
         for case in unmatched.values():
             if self._stage("case", case.id, case.taught_by):
                 yield Pairing(case, case, "added")

@@ -7,7 +7,16 @@ from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
 
 
+def refuse_lfs_pointer(name: str, data: bytes) -> None:
+    if data.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise StorygateError(
+            f"{name} is a Git LFS pointer: the commit doesn't hold the file itself. Take it out of LFS with "
+            "`git lfs untrack` and `git add --renormalize`, then commit it."
+        )
+
+
 def decode(name: str, data: bytes) -> str:
+    refuse_lfs_pointer(name, data)
     try:
         return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from storygate.errors import StorygateError
+from storygate.suite.values import Record, scalar
 
+MAX_CASES = 10_000
 MAX_DEPTH = 50
 MAX_VALUES = 500_000
 MAX_YAML_CHARACTERS = 5_000_000
@@ -33,10 +36,34 @@ class Document:
         return self.lines.get(found, 1)
 
 
+def too_many_cases(name: str) -> StorygateError:
+    return StorygateError(f"{name} holds more than {MAX_CASES:,} cases, the limit. Split it into suites.")
+
+
+class _TooManyCases(Exception):
+    pass
+
+
+class _CaseCounter(Composer):
+    """Stops at the first case past the limit, because parsing YAML is slow."""
+
+    _under_cases = False
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.depth == 1:
+            self._under_cases = isinstance(index, Node) and index.value == "cases"
+        if isinstance(index, int) and index >= MAX_CASES and self.depth == 1 + self._under_cases:
+            raise _TooManyCases
+        return super().compose_node(parent, index)
+
+
 class _Reader:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, holds_cases: bool) -> None:
         self.document = Document(name)
+        self.holds_cases = holds_cases
         self.yaml = YAML(typ="safe", pure=True)
+        if holds_cases:
+            self.yaml.Composer = _CaseCounter
         self.values = self.characters = 0
 
     def refuse(self, node: Node, problem: str) -> StorygateError:
@@ -56,11 +83,15 @@ class _Reader:
             return self.mapping(node, at)
         if str(node.tag).startswith("!"):
             raise self.refuse(node, f"the tag {node.tag} means nothing here. Put text that starts with ! in quotes.")
-        return self.yaml.constructor.construct_object(node) if node.tag in _TYPED else node.value
+        if node.tag not in _TYPED:
+            return node.value
+        in_a_case = self.holds_cases and at and (isinstance(at[0], int) or at[0] == "cases")
+        if in_a_case and node.tag != "tag:yaml.org,2002:null":
+            return scalar(node.value)
+        return self.yaml.constructor.construct_object(node)
 
-    def mapping(self, node: MappingNode, at: Location) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        merged: dict[str, Any] = {}
+    def mapping(self, node: MappingNode, at: Location) -> Record:
+        own, merged = Record(), Record()
         for key, value in node.value:
             if not isinstance(key.value, str):
                 raise self.refuse(key, "a key must be plain text. Put a value that starts with { in quotes.")
@@ -68,26 +99,31 @@ class _Reader:
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
                     if not isinstance(source, MappingNode):
                         raise self.refuse(key, "<< merges mappings only.")
-                    merged = self.read(source, (*at, "<<")) | merged
+                    merged = self.read(source, (*at, "<<")).overlaid(merged)
                 continue
             if key.value in own:
                 raise self.refuse(key, f"`{key.value}` is given twice. Remove one.")
             self.document.lines[*at, key.value] = key.start_mark.line + 1
             own[key.value] = self.read(value, (*at, key.value))
-        return merged | own
+            if isinstance(own[key.value], bool):
+                own.spellings[key.value] = value.value
+        return merged.overlaid(own) if merged else own
 
 
 @functools.lru_cache(maxsize=8)  # base and head mostly hold the same text
-def parse_yaml(name: str, text: str) -> Document:
+def parse_yaml(name: str, text: str, *, holds_cases: bool = False) -> Document:
+    """With `holds_cases`, a list at the top or under `cases` is one of cases, whose values stay as typed."""
     if len(text) > MAX_YAML_CHARACTERS:
         raise StorygateError(f"{name} is past the limit of 5 MB for YAML. Keep large cases in a .jsonl file.")
-    reader = _Reader(name)
+    reader = _Reader(name, holds_cases)
     try:
         with warnings.catch_warnings(action="ignore"):
             roots = [root for root in reader.yaml.compose_all(text) if root.value != ""]
             if len(roots) > 1:
                 raise reader.refuse(roots[1], "a second document starts here. Remove the --- above it.")
             reader.document.value = reader.read(roots[0], ()) if roots else None
+    except _TooManyCases:
+        raise too_many_cases(name) from None
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         advice = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else "Check indentation and quotes."

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from storygate.changes.git import Repository
 from storygate.errors import StorygateError
-from storygate.suite.cases import MAX_CASES, make_cases
+from storygate.suite.cases import make_cases
 from storygate.suite.load import load_suite
 from storygate.suite.records import placed_records, read_records
+from storygate.suite.yaml import MAX_CASES
 from storygate.targets.files import watched
 from tests.project import suite
 
@@ -26,7 +27,7 @@ COMMAS = 'hero,minutes\n"éowyn, bold",1.5\nno,\n007,2\n'
         ("c.csv", COMMAS.encode()),
         ("c.csv", COMMAS.replace("\n", "\r").encode()),
         ("c.CSV", ("My cases,\n,\n" + COMMAS + ",\n\n").encode("utf-8-sig")),
-        ("c.csv", "sep=;\r\nhero;minutes;\r\néowyn, bold;1,5;\r\nno;;\r\n007;2;\r\n".encode()),
+        ("c.csv", "sep=;\r\nhero;minutes;\r\néowyn, bold;1.5;\r\nno;;\r\n007;2;\r\n".encode()),
         ("c.tsv", "hero\tminutes\néowyn, bold\t1.5\nno\n007\t2".encode("utf-16")),
         ("c.csv", ',hero, minutes\n0, "éowyn, bold", 1.5\n1,no,\n2,007,2\n'.encode()),
         ("c.json", json.dumps({"cases": CLEAN}).encode("utf-8-sig")),
@@ -61,6 +62,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("c.csv", b"id,hero\n", "no cases"),
         ("c.jsonl", b'{"a": 1}\n{a: 2}', "line 2"),
         ("c.jsonl", b'{"a": 1}\n' * (MAX_CASES + 1), "more than"),
+        ("c.yml", b"- a\n" * (MAX_CASES + 1) + b"never: [parsed", "more than"),
+        ("c.yml", b"cases:\n" + b"- a\n" * (MAX_CASES + 1) + b"never: [parsed", "more than"),
         ("c.json", b"[" * 100_000, "nesting"),
         ("c.yml", b"[" * 2000, "nesting"),
         ("c.yml", b"- &loop [*loop]", "nesting"),
