@@ -16,13 +16,13 @@ from storygate.suite.values import Image, leaves, map_leaves
 from storygate.suite.yaml import Document
 
 MAX_ATTACHED_BYTES = 200_000_000
-_REFERENCE = re.compile(r"file://(\S.*?)\s*")
+_REFERENCE = re.compile(r"file://(\S.*)")
 _RUBRIC_FILE = re.compile(r"[\w./\\-]+\.(md|txt|j2|jinja2?)", re.IGNORECASE)
 _IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp"}
 
 
 def _reference(value: object) -> str | None:
-    found = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
+    found = _REFERENCE.fullmatch(value.strip()) if isinstance(value, str) else None
     return found[1] if found else None
 
 

@@ -5,7 +5,6 @@ Both functions raise StorygateError with the text, the case and the cause. The c
 
 import contextlib
 import functools
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, cast
 
@@ -20,7 +19,6 @@ from storygate.suite.sandbox import Sandbox, explain, time_limit
 from storygate.suite.values import for_code
 
 Quote = Callable[[str], str]
-_ONE_EXPRESSION = re.compile(r"\{\{-?((?:(?!\{\{|\}\}).)*?)-?\}\}", re.DOTALL)
 
 
 def evaluate(expression: str, case: Case) -> JsonValue:
@@ -53,10 +51,15 @@ def is_template(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
+@functools.lru_cache(maxsize=1000)
 def sole_expression(text: str) -> str | None:
     """What stands between the braces, when the text is one `{{ expression }}` and nothing else."""
-    found = _ONE_EXPRESSION.fullmatch(text.strip())
-    return found[1] if found else None
+    if not (text := text.strip()).startswith("{{"):
+        return None
+    sandbox = Sandbox()
+    tokens = list(sandbox.lex(sandbox.preprocess(text)))
+    ends = [index for index, (_, kind, _) in enumerate(tokens) if kind == "variable_end"]
+    return "".join(token for _, _, token in tokens[1:-1]) if ends == [len(tokens) - 1] else None
 
 
 def value_of(expression: str, case: Case) -> Any:

@@ -16,6 +16,7 @@ _TOTAL = re.compile(
 _UNIT = re.compile(
     r"\([^()]{1,20}\)|\[[^\[\]]{1,20}\]|-+|:?-{3,}:?|units?|text|string|number|int(eger)?", re.IGNORECASE
 )
+_NO_VALUE = re.compile(r"n/?a|nan|none|null|unknown|tbd|[-?]+|#.*", re.IGNORECASE)
 _MOST_NAMED = 5
 
 
@@ -54,9 +55,10 @@ def _is_labelled_total(record: Record) -> bool:
 
 
 def _adds_up(last: Record, above: list[Record]) -> bool:
-    """A number is the sum of its column, and a cell that every other row fills is empty."""
+    """A number is the sum of its column. That can be chance, so the row also needs a label or an unusual gap."""
+    has_label = any(_TOTAL.match(text) for text in _texts(last)[:1])
     has_gap = any(value is None and all(row[column] is not None for row in above) for column, value in last.items())
-    if len(above) < 2 or not has_gap:
+    if len(above) < 2 or not (has_label or has_gap):
         return False
     return any(
         math.isclose(total, sum(_number(row[column]) or 0 for row in above))
@@ -66,14 +68,14 @@ def _adds_up(last: Record, above: list[Record]) -> bool:
 
 
 def _holds_units(first: Record, below: list[Record]) -> bool:
-    """Every filled cell is written like a unit, or is a word above a column of numbers."""
+    """Its cells are all written like units, or it has words above the columns of numbers, and no number."""
+    cells = {column: value for column, value in first.items() if value is not None}
+    if not cells or any(type(value) is not str for value in cells.values()):
+        return False
 
-    def is_unit(column: str) -> bool:
-        if type(cell := first[column]) is not str:
-            return False
+    def is_word_above_numbers(column: str) -> bool:
         values = [row[column] for row in below if row[column] is not None]
-        above_numbers = bool(values) and all(_number(value) is not None for value in values)
-        return bool(_UNIT.fullmatch(cell.strip())) or (above_numbers and not cell[0].isdigit())
+        is_word = not re.search(r"\d", cells[column]) and not _NO_VALUE.fullmatch(cells[column].strip())
+        return is_word and len(values) > 1 and all(_number(value) is not None for value in values)
 
-    filled = [column for column, value in first.items() if value is not None]
-    return bool(filled) and all(map(is_unit, filled))
+    return all(_UNIT.fullmatch(cell.strip()) for cell in cells.values()) or any(map(is_word_above_numbers, cells))

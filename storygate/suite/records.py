@@ -8,7 +8,7 @@ from typing import Any
 from storygate.errors import StorygateError
 from storygate.result import Notice
 from storygate.suite.table import read_table
-from storygate.suite.text import decode
+from storygate.suite.text import decode, slip_in
 from storygate.suite.values import JsonFloat
 from storygate.suite.yaml import MAX_DEPTH, Document, Location, parse_yaml
 
@@ -55,7 +55,10 @@ def parse_json(name: str, text: str, first_line: int = 1) -> Any:
     try:
         return json.loads(text, object_pairs_hook=once_each, parse_float=JsonFloat.parse)
     except json.JSONDecodeError as error:
-        raise StorygateError(f"{name}, line {first_line + error.lineno - 1}: not valid JSON: {error.msg}.") from None
+        layout = "A .jsonl file has one whole object on each line. " if name.lower().endswith(".jsonl") else ""
+        advice = slip_in(text.split("\n")[error.lineno - 1]) or f"{layout}JSON has no comments or trailing commas."
+        line = first_line + error.lineno - 1
+        raise StorygateError(f"{name}, line {line}: not valid JSON: {error.msg}. {advice}") from None
     except ValueError:
         raise StorygateError(f"{name} holds a number with too many digits. Put it in quotes.") from None
     except RecursionError:

@@ -19,6 +19,7 @@ from storygate.suite.values import Numeral
 _RENDER_SECONDS = 3
 _FILTERS_THAT_READ_NULL = ("default", "d", "length", "count", "wordcount", "int", "float", "sum", "tojson")
 _TESTS_OF_TYPE = ("none", "true", "false", "boolean", "integer", "sameas", "string")
+_FIGURE = re.compile(r"\W{0,2}0{0,9}[^\D0][\d.,\s]{0,30}\S{0,8}")  # such as `3`, `$1,250.50` or `5 min`
 RAW_BLOCK = r"\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:endraw\s*[-+]?%\}|\Z)"
 _TAG_OR_COMMENT_START = re.compile(RAW_BLOCK + r"|\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)|\{#", re.DOTALL)
 
@@ -47,6 +48,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     """Render it over `template_fields(case)`."""
 
     context_class = _AnyLetterCase
+    intercepted_binops = frozenset("*")
 
     def __init__(self, *, finalize: Callable[[Any], str] = printed, keep_trailing_newline: bool = False) -> None:
         super().__init__(undefined=StrictUndefined, finalize=finalize, keep_trailing_newline=keep_trailing_newline)
@@ -59,6 +61,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.tests["number"] = lambda value: isinstance(unwrapped(value), int | float | Numeral)
         for name in _TESTS_OF_TYPE:
             self.tests[name] = _on_own_values(self.tests[name])
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        for value in (left, right):
+            if type(value) is str and _FIGURE.fullmatch(value):  # Python would repeat the text
+                raise TypeError(
+                    f"{value!r} is text and can't be multiplied. Type it as a plain number, or add `| float`"
+                )
+        return super().call_binop(context, operator, left, right)
 
     def preprocess(self, source: str, name: str | None = None, filename: str | None = None) -> str:
         return _without_false_comments(source)

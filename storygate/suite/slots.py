@@ -71,22 +71,30 @@ def as_jinja(text: str, syntax: Syntax, fields: Collection[str]) -> str:
     """The same prompt as a Jinja template, line for line."""
     if syntax == "jinja":
         return text
-    parts, position = [], 0
+    source, literal, position = [], [], 0
     doubled: list[bool] = []  # for each open brace: only a `{{` is closed by `}}`, so nested JSON keeps its braces
     while found := _SLOT_OR_BRACE.search(text, position):
-        parts.append(text[position : found.start()])
+        literal.append(text[position : found.start()])
         position = found.end()
         if found["name"] and spelled(fields, found["name"].strip()) and (found["dollar"] or syntax == "format"):
-            parts.append("$" * (syntax == "format" and bool(found["dollar"])) + _expression(found))
+            if syntax == "format" and found["dollar"]:
+                literal.append("$")
+            source += [_escaped("".join(literal)), _expression(found)]
+            literal = []
         elif found[0] == "}":
             if doubled and doubled.pop() and text.startswith("}", position):
                 position += 1
-            parts.append("}")
+            literal.append("}")
         else:
             if not found["name"]:
                 doubled.append(found[0] == "{{")
-            parts.append(found[0].replace("{{", "{").replace("{", "{{ '{' }}"))
-    return "".join([*parts, text[position:]])
+            literal.append(found[0].replace("{{", "{"))
+    return "".join(source) + _escaped("".join([*literal, text[position:]]))
+
+
+def _escaped(literal: str) -> str:
+    """No brace in it can open a Jinja tag, even when a slot comes next."""
+    return re.sub(r"\{(?=[{%#]|\Z)", "{{ '{' }}", literal)
 
 
 def _expression(slot: re.Match[str]) -> str:

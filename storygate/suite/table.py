@@ -6,6 +6,7 @@ import io
 import itertools
 import json
 import re
+import statistics
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -26,10 +27,16 @@ csv.field_size_limit(MAX_FILE_BYTES)
 class _Row(NamedTuple):
     line: int
     cells: list[str]  # up to the last one that is filled
+    width: int  # with the empty cells after that
+    after_gap: bool  # an empty row is above it
 
     @property
     def names(self) -> list[str]:
         return [cell.strip() for cell in self.cells]
+
+    @property
+    def names_id(self) -> bool:
+        return "id" in map(str.lower, self.names)
 
 
 def read_table(name: str, text: str, notices: list[Notice]) -> Iterator[tuple[int, Record]]:
@@ -50,7 +57,7 @@ def read_table(name: str, text: str, notices: list[Notice]) -> Iterator[tuple[in
         notices.append(Notice(kind="table", message=message))
 
     # Spaces round a value are part of it, unless the header shows that they are the table's layout.
-    padded = f"{separator} " in text.split("\n", header.line)[header.line - 1]
+    padded = f"{separator} " in re.sub(r'"[^"]*"', "", text.split("\n", header.line)[header.line - 1])
     records: list[tuple[int, Record]] = []
     for row in _rows(name, text, separator, padded=padded):
         if row.line <= header.line or row.names == columns:  # an export of several pages repeats its header
@@ -69,48 +76,62 @@ def read_table(name: str, text: str, notices: list[Notice]) -> Iterator[tuple[in
 
 def _rows(name: str, text: str, separator: str, *, padded: bool = True) -> Iterator[_Row]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=padded, strict=True)
-    line = 1
+    line, after_gap = 1, False
     try:
         for cells in reader:
+            width = len(cells)
             while cells and not cells[-1].strip():
                 cells.pop()
             if cells and not _NOT_A_ROW.fullmatch(separator.join(cells)):
-                yield _Row(line, [cell.rstrip(" ") for cell in cells] if padded else cells)
-            line = reader.line_num + 1
+                yield _Row(line, [cell.rstrip(" ") for cell in cells] if padded else cells, width, after_gap)
+            line, after_gap = reader.line_num + 1, not cells
     except csv.Error as error:
         raise StorygateError(
             f'{name}, line {line}: a quote is left open or misplaced ({error}). Inside quotes, write " as "".'
         ) from None
 
 
-def _fit(name: str, text: str, separator: str) -> int:
-    """How well a separator explains the table: a header that it splits, and rows that fit under it."""
+def _fit(name: str, text: str, separator: str) -> tuple[int, ...]:
+    """How well a separator explains the table: by rows that fit under its header, then by fewer title rows."""
     rows: list[_Row] = []
     with contextlib.suppress(StorygateError):
         rows.extend(itertools.islice(_rows(name, text, separator), _LEADING_ROWS))
     start = _header_index(rows)
-    if not rows or (width := len(rows[start].cells)) == 1:
-        return 0
-    fitting = sum(1 < len(row.cells) <= width for row in rows[start + 1 :])
-    # With no row to bear it out, a split row further down is one value that holds the separator.
-    return 0 if start and not fitting else max(0, _MOST_TITLE_ROWS + fitting - start)
+    if not rows or rows[start].width == 1:
+        return ()
+    below = rows[start + 1 :]
+    fitting = sum(row.width > 1 and len(row.cells) <= len(rows[start].cells) for row in below)
+    misfits = len(below) - fitting
+    if start and fitting <= 2 * misfits:  # more likely one column, with the separator in some of its values
+        return ()
+    return fitting - misfits, -start, rows[start].width
 
 
 def _header_index(rows: list[_Row]) -> int:
-    """The header is the first row that is as wide as the table and is not set off from it by a gap."""
-    leading = rows[:_MOST_TITLE_ROWS]
-    usual = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0] if rows else 0
-    for index, (row, below) in enumerate(itertools.pairwise(leading)):
-        set_off = below.line > row.line + 1
-        names_fields = not set_off and all(map(str.isidentifier, row.names)) and (len(row.cells) > 1 or usual == 1)
-        is_full = len(row.cells) >= usual and sum(map(bool, row.names)) >= max(2, len(row.cells) - 1)
-        if names_fields and is_full:
-            return index
-        if names_fields or is_full:
-            # A line such as `Exported,2024-05-01` is as wide as a table of two columns, but names no `id`.
-            nearby = range(index, min(index + 4, len(rows)))
-            return next((near for near in nearby if "id" in map(str.lower, rows[near].names)), index)
-    return 0
+    """The first row that is not a title."""
+    if not rows:
+        return 0
+    if all(row.after_gap for row in rows[1:]):  # in a double-spaced file, gaps set nothing off
+        rows = [row._replace(after_gap=False) for row in rows]
+    # In a tie the mode is the first that it meets, and titles are at the top.
+    usual_width = statistics.mode(row.width for row in reversed(rows))
+    usual_filled = statistics.mode(len(row.cells) for row in reversed(rows))
+
+    def is_title(row: _Row, below: _Row) -> bool:
+        if usual_width == 1 and (row.width == 1 or below.after_gap):
+            return below.after_gap and not row.names[0].islower()  # in one column, only a gap sets a title off
+        if len(row.cells) == 1:
+            return usual_filled > 1 or len(below.cells) > 1
+        if all(map(str.isidentifier, row.names)) and not below.after_gap:
+            return False
+        if len(row.cells) < usual_filled or row.names.count("") > 1:
+            return True
+        # A line such as `Exported,2024-05-01` is as wide as a table of two columns.
+        has_figure = any(name[:1].isdigit() for name in row.names)
+        return (has_figure and below.after_gap) or (below.names_id and not row.names_id)
+
+    pairs = enumerate(itertools.pairwise(rows[:_MOST_TITLE_ROWS]))
+    return next((index for index, (row, below) in pairs if not is_title(row, below)), 0)
 
 
 def _record(pairs: list[tuple[str, str]], separator: str) -> Record:

@@ -27,6 +27,15 @@ def decode(name: str, data: bytes) -> str:
         ) from None
 
 
+def slip_in(line: str) -> str | None:
+    """Advice for a line that doesn't parse because of something that pasting leaves behind."""
+    if line.startswith("```"):
+        return "Remove the ``` lines round the text."
+    if "\xa0" in line:
+        return "The line has a no-break space, as text from a web page does. Retype its spaces."
+    return None
+
+
 def read_text(snapshot: Snapshot, path: str) -> str | None:
     data = snapshot.read(path)
     return None if data is None else decode(path, data)

@@ -10,6 +10,7 @@ from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from storygate.errors import StorygateError
+from storygate.suite.text import slip_in
 from storygate.suite.values import Record, scalar
 
 MAX_CASES = 10_000
@@ -127,6 +128,9 @@ def parse_yaml(name: str, text: str, *, holds_cases: bool = False) -> Document:
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         advice = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else "Check indentation and quotes."
+        # The parser often notices one line late.
+        nearby = text.split("\n")[max(0, mark.line - 1) : mark.line + 1]
+        advice = next(filter(None, map(slip_in, nearby)), advice)
         raise StorygateError(f"{name}, line {mark.line + 1}: not valid YAML: {error.problem}. {advice}") from None
     except (YAMLError, ValueError, KeyError) as error:
         raise StorygateError(f"{name} is not valid YAML: {error}") from None

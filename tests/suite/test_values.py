@@ -82,6 +82,7 @@ def test_typed_values_can_be_stored_in_a_result():
         ("1,5", "v * 2", 3),
         ("FALSE", "[not v, v is false, v == false, v | tojson]", [True, True, True, "false"]),
         ("TRUE", "v", True),
+        ("3", "['-' * v, '0' * v]", ["---", "000"]),
         ("", "[v is none, v == none, v or 'x', v | length, v | default('x', true)]", [True, True, "x", 0, "x"]),
         ("", "v", None),
         ("[3, 1]", "v | sort", [1, 3]),
@@ -120,6 +121,7 @@ CASE = Case("c", {"tools": ["find", "a.b"], "n": 1.5, "Name": "a.b", "vars": {"q
         (" {{ n }}\n", 1.5, r"1\.5"),
         ("^{{ name }}.{{ n }}$\n", "^a.b.1.5$\n", "^a\\.b.1\\.5$\n"),
         ("{{ q }}{#x} {{ q }}", "why{#x} why", "why{#x} why"),
+        ("{{- [{'a': {'b': n}}] | length -}}", 1, "1"),
         ("a{2} {# b #}", "a{2} {# b #}", "a{2} {# b #}"),
     ],
 )
@@ -134,6 +136,7 @@ def test_fill(text, value, quoted):
         ("[nmae]", "undefined"),
         ("{'a': vars.lost}", "lost"),
         ("range", "Jinja's functions"),
+        ("'$1,250' * 2", "can't be multiplied"),
         ("n +", "not valid Jinja"),
         ("n.__class__", "unsafe"),
     ],
