@@ -1,5 +1,6 @@
 """What a run found: the shape of result.json. Deciding and reporting need nothing else."""
 
+import json
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
@@ -46,6 +47,9 @@ class ToolUse(Record):
     name: str
     arguments: JsonValue = None
 
+    def __str__(self) -> str:
+        return f"{self.name}({'' if self.arguments is None else json.dumps(self.arguments, ensure_ascii=False)})"
+
 
 class Step(Record):
     """One entry of a sample's trace. `name` is the model of a request, the role of a message, or a tool's name."""
@@ -66,6 +70,10 @@ class Output(Record):
     cut_off: bool = False
     usage: Usage = Field(default_factory=Usage)
     grades: dict[str, Grade] = {}
+
+    def with_tool_calls(self) -> str:
+        """All that was graded, for a place that holds one piece of text."""
+        return "\n".join(filter(None, [*(f"[tool call] {call}" for call in self.tool_calls), self.text]))
 
 
 class Failure(Record):
@@ -149,6 +157,13 @@ class CaseResult(Record):
     fields: dict[str, JsonValue] = {}
     ungated_because: Literal["added", "newly_taught"] | None = None  # measured at head alone
     reached: bool = True  # False when the change leaves this case's requests as they were. It is then in no mean
+
+
+class Reach(Record):
+    """How many of the gated cases the change reaches."""
+
+    reached: int
+    gated: int
 
 
 class Waiting(Record):
@@ -246,12 +261,17 @@ class Result(Record):
     waiting: list[Waiting] = []
     waivers: list[Waiver] = []
     cases: list[CaseResult] = []
+    reach: Reach | None = None  # only in a comment's state, which has no room for `cases`
     outputs: list[Output] = []
     failures: list[Failure] = []
     prompt_diff: str = ""  # unified; of one case's rendered prompt, or else of the prompt files
     spend: Spend = Field(default_factory=Spend)
     tallies: Tallies | None = None
     rivals: list["Result"] = []  # the other generators of a bake-off
+
+    def count_reach(self) -> Reach:
+        gated = [case for case in self.cases if not case.ungated_because]
+        return self.reach or Reach(reached=sum(case.reached for case in gated), gated=len(gated))
 
     @property
     def exit_code(self) -> int:

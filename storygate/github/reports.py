@@ -9,7 +9,7 @@ from storygate.github.state import COMMENT_LIMIT
 from storygate.report.comment import Links, render_comment
 from storygate.report.files import write_reports
 from storygate.report.terminal import print_result
-from storygate.report.wording import headline
+from storygate.report.verdict import headline
 from storygate.result import Result
 
 _MILDEST_FIRST = ("skipped", "passed", "waived", "blocked", "error")

@@ -12,6 +12,7 @@ from storygate.decide.waivers import has_hash, hashes, same_prompts, shorten_err
 from storygate.github import release_0_1
 from storygate.github.api import Pull
 from storygate.github.job import Run
+from storygate.report.summary import summary_part
 from storygate.result import Record, Result, Tallies, Waiver
 
 MARKER_PREFIX = "<!-- storygate:"
@@ -68,18 +69,9 @@ def marker(context: str) -> str:
 
 
 def slim(result: Result) -> Result:
-    axes = [axis.model_copy(update={"cases": {}}) for axis in result.axes]
-    bulk: dict[str, object] = {
-        "outputs": [],
-        "cases": [],
-        "failures": [],
-        "variety": None,
-        "prompt_diff": "",
-        "tallies": None,
-    }
     # With today's hashes in the comment, no later run need work out the old ones.
     base, head = (side and side.model_copy(update={"format_1_sha": None}) for side in (result.base, result.head))
-    return result.model_copy(update=bulk | {"axes": axes, "base": base, "head": head})
+    return summary_part(result).model_copy(update={"tallies": None, "base": base, "head": head})
 
 
 def _ever_smaller(state: State) -> Iterator[State]:

@@ -8,7 +8,7 @@ from storygate.github.api import GitHubError, Status
 from storygate.github.job import Job, Run
 from storygate.github.runner import best_effort
 from storygate.redaction import redact_message
-from storygate.report.wording import headline
+from storygate.report.verdict import headline
 from storygate.result import Result
 
 CONTEXT = "storygate"

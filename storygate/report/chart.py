@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from storygate.report.figures import exact
+from storygate.report.figures import POINTS_PER_SCORE, exact, is_rate, percent
 from storygate.result import AxisResult
 
 _EDGE = 6.0  # room for the outer labels
 _STEPS = (0.25, 0.5, 1.0, 2.0, 4.0)
+_RATE_STEPS = (0.2, 0.4, 1.0, 2.0, 4.0)  # 5, 10, 25, 50 and 100 points
 _MOST_TICKS = 7
 
 
@@ -24,6 +25,7 @@ class Chart:
     origin: str
     ticks: list[tuple[str, str]]  # place and label
     rows: list[Marks | None]
+    note: str = ""  # on the scale
 
 
 def _place(value: float, low: float, high: float) -> str:
@@ -34,24 +36,30 @@ def _place(value: float, low: float, high: float) -> str:
 def mean_chart(axes: list[AxisResult]) -> Chart:
     origin = _place(1, 1, 5)
     rows: list[Marks | None] = [Marks(_place(axis.head, 1, 5), origin, _place(axis.head, 1, 5), None) for axis in axes]
-    return Chart(origin, [(_place(tick, 1, 5), str(tick)) for tick in range(1, 6)], rows)
+    label = percent if all(map(is_rate, axes)) else str
+    return Chart(origin, [(_place(tick, 1, 5), label(tick)) for tick in range(1, 6)], rows)
 
 
 def delta_chart(axes: list[AxisResult]) -> Chart:
     """Each delta with its interval and its limit, on one scale."""
+    rates = [is_rate(axis) for axis in axes]
+    unit = POINTS_PER_SCORE if all(rates) else 1
     spans = [
         None
-        if axis.delta is None
+        if axis.delta is None or axis.kind == "cut_off"
         else (axis.delta, axis.delta - (axis.margin or 0), axis.delta + (axis.margin or 0), -axis.max_drop)
         for axis in axes
     ]
     # No mean can move by more than 4.
-    values = [-0.25, 0.25, *(min(max(value, -4), 4) for span in spans if span for value in span)]
-    step = next(step for step in _STEPS if (max(values) - min(values)) / step < _MOST_TICKS - 1)
+    steps = _RATE_STEPS if all(rates) else _STEPS
+    values = [-steps[0], steps[0], *(min(max(value, -4), 4) for span in spans if span for value in span)]
+    step = next(step for step in steps if (max(values) - min(values)) / step < _MOST_TICKS - 1)
     first, last = math.floor(min(values) / step), math.ceil(max(values) / step)
 
     def place(value: float) -> str:
         return _place(value, first * step, last * step)
 
-    ticks = [(place(tick * step), exact(tick * step).replace("-", "−")) for tick in range(first, last + 1)]
-    return Chart(place(0), ticks, [Marks(*map(place, span)) if span else None for span in spans])
+    labels = {tick * step: exact(round(tick * step * unit, 2)) for tick in range(first, last + 1)}
+    ticks = [(place(value), label.replace("-", "−")) for value, label in labels.items()]
+    note = f"On its scale, 1 is {POINTS_PER_SCORE} points of a pass rate." if any(rates) and not all(rates) else ""
+    return Chart(place(0), ticks, [Marks(*map(place, span)) if span else None for span in spans], note)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import chain
 
 from storygate.report.details import details, facts
+from storygate.report.links import NO_LINKS, Links
 from storygate.report.markdown import ZERO_WIDTH_SPACE, blocks
-from storygate.report.summary import Links, Room, summary, title
+from storygate.report.summary import Room, summary, title
 from storygate.result import Result
 
 __all__ = ["Links", "render_comment", "restate_comment"]
 
 BUDGET = 60_000
-NO_LINKS = Links()
 # These let a waiver keep the parts that it can't write again. Foreign text can't forge them: see _sealed.
 _DETAIL = "<!-- detail -->"
 _FACTS = "<!-- facts -->"

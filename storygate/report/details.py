@@ -1,14 +1,18 @@
-"""The Markdown below the summary: findings, variety, the worst pairs, the prompt's diff and the run's facts."""
+"""The Markdown below the summary: failing cases, findings, variety, the worst pairs, the diff and the run's facts."""
 
 import textwrap
 from urllib.parse import quote
 
-from storygate.report import highlights, wording
-from storygate.report.figures import NONE, score
+from storygate.report import figures, highlights, wording
+from storygate.report.diff import shortened_diff
+from storygate.report.failing import FailingCase, NewlyFailing, newly_failing
+from storygate.report.figures import NONE
+from storygate.report.links import Links
 from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table, tag_code
-from storygate.report.summary import Links, Room, notes
+from storygate.report.summary import Room, notes
 from storygate.report.text import clip, count, listed
-from storygate.result import Grade, Output, Result, Side
+from storygate.report.verdict import variety_collapse, with_status
+from storygate.result import AxisResult, Grade, Output, Result, Side
 
 _PAIRS = 3
 _CLUSTERS = 6
@@ -16,21 +20,60 @@ _QUOTED_OPENINGS = 4
 _OPENING = 200
 _PHRASES = 5
 _FENCE_WIDTH = 100
+_LONGEST_CELL = 240
 
 
 def details(result: Result, room: Room) -> list[str]:
     """Parts that each stand alone, so that any of them can be left out."""
     if result.rivals:  # one generator's evidence would pass for that of all
-        return []
+        advice = standing_advice(result, room)
+        return [advice] if advice else []
     parts = [
+        *(_newly_failing(found, room) for found in newly_failing(result)),
         _ungated(result, room),
-        findings(result, room),
         variety(result, room),
+        findings(result, room),
         *(_pair(pair, room) for pair in highlights.worst_pairs(result, _PAIRS)),
         _prompt_diff(result, room),
         failures(result, room),
+        standing_advice(result, room),
     ]
     return [part for part in parts if part]
+
+
+def evaluation_details(result: Result, room: Room) -> list[str]:
+    """For one generator."""
+    return [_ungated(result, room), findings(result, room), variety(result, room), failures(result, room)]
+
+
+def _section(title: str, *parts: str, folded: bool) -> str:
+    """What didn't decide the verdict is folded."""
+    return fold(title, *parts) if folded else blocks(f"#### {title}", *parts)
+
+
+def standing_advice(result: Result, room: Room) -> str:
+    advice = wording.standing_advice(result)
+    return fold(wording.standing_advice_title(result), notes(advice, room)) if advice else ""
+
+
+def _failing_row(case: FailingCase, found: NewlyFailing, room: Room) -> list[str]:
+    most = room.sentence and min(room.sentence, _LONGEST_CELL)
+    expected = [code(case.expected, most) if case.expected else NONE] if found.has_expected else []
+    shown_input = code(case.input.replace("\n", "; "), most) if case.input else NONE
+    return [f"{code(case.case)} {case.rates}", shown_input, code(case.output, most), *expected, prose(case.why, most)]
+
+
+def _newly_failing(found: NewlyFailing, room: Room) -> str:
+    header = ["Case", "Input", "Output at head", *(["Expected"] if found.has_expected else []), "Why"]
+    shown = found.cases[: room.items]
+    left = len(found.cases) - len(shown)
+    folded = found.axis.status not in ("regressed", "waived")
+    return _section(
+        f"{found.title} on {(tag_code if folded else code)(found.axis.name)}",
+        table(header, [_failing_row(case, found, room) for case in shown], "l" * len(header)),
+        f"… and {count(left, 'more case')}, in the full report." if left else "",
+        folded=folded,
+    )
 
 
 def _cases(cases: list[str], most: int | None) -> str:
@@ -46,9 +89,11 @@ def findings(result: Result, room: Room) -> str:
     items = []
     for axis, finding, cases in highlights.head_findings(result):
         new = "**New** in " if finding.name in axis.new_findings else "In "
-        note = prose(highlights.finding_note(finding), room.sentence)
+        note = prose(highlights.finding_example(finding, cases), room.sentence)
         items.append(f"{new}{code(axis.name)}, for {_cases(cases, 5)}. {note}")
-    return blocks("#### Checks and traps at head", bullets(items, room.items)) if items else ""
+    if not items:
+        return ""
+    return _section("Checks and traps that fail at head", bullets(items, room.items), folded=result.command == "check")
 
 
 def _cluster(cluster: highlights.Cluster, room: Room) -> str:
@@ -61,17 +106,18 @@ def variety(result: Result, room: Room) -> str:
     if not result.variety:
         return ""
     head = result.variety.head
-    gated = any(axis.kind == "variety" for axis in result.axes)
-    aside = "" if gated or result.command == "eval" else " (informs, does not gate)"
+    decided = any(axis.kind == "variety" for axis in with_status(result, "regressed", "waived"))
     motifs = [prose(motif, room.sentence) for motif in head.motifs[: room.items]]
     phrases = [f"{code(phrase.text)} in {_cases(phrase.cases, 4)}" for phrase in head.phrases[:_PHRASES]]
     clusters = [_cluster(cluster, room) for cluster in highlights.clusters(result.variety)]
-    return blocks(
-        f"#### Variety: {highlights.variety_scores(result.variety)}{aside}",
+    return _section(
+        f"Variety: {highlights.variety_scores(result.variety)}",
+        wording.variety_scope(result),
         prose(head.note, room.sentence),
         bullets(clusters, room.items and _CLUSTERS),
         f"**Repeated motifs:** {'; '.join(motifs)}" if motifs else "",
         f"**Shared phrases:** {'; '.join(phrases)}" if phrases else "",
+        folded=result.command == "check" and not decided and not variety_collapse(result),
     )
 
 
@@ -85,33 +131,46 @@ def grade_reasons(grade: Grade, room: Room) -> list[str]:
     return [prose(reason, room.sentence) for reason in highlights.reasons(grade)[: room.items]]
 
 
-def _shown(output: Output, axis: str, room: Room) -> str:
-    grade = output.grades[axis]
-    label = f"**{output.side.title()} scored {score(grade.score)}{', cut off' if output.cut_off else ''}.**"
-    return blocks(" ".join([label, *grade_reasons(grade, room)]), fence(_wrapped(clip(output.text, room.passage))))
+def quoted(output: Output, most: int | None = None) -> str:
+    """Tool calls have a fence of their own, so that no text can pass for one."""
+
+    def passage(text: str) -> str:
+        return fence(text if most is None else _wrapped(clip(text, most)))
+
+    if not output.tool_calls:
+        return passage(output.text) if output.text.strip() else "The output is empty."
+    calls = blocks("It called:", passage("\n".join(map(str, output.tool_calls))))
+    return blocks(calls, "It answered:", passage(output.text)) if output.text.strip() else calls
+
+
+def _shown(output: Output, axis: AxisResult, grade: Grade, room: Room) -> str:
+    cut_off = ", cut off" if output.cut_off and axis.kind != "cut_off" else ""
+    verb = ":" if figures.is_rate(axis) else " scored"
+    label = f"**{output.side.title()}{verb} {figures.grade(axis, grade.score)}{cut_off}.**"
+    return blocks(" ".join([label, *grade_reasons(grade, room)]), quoted(output, room.passage))
 
 
 def _pair(pair: highlights.Pair, room: Room) -> str:
     outputs = [output for output in (pair.base, pair.head) if output]
-    scores = " → ".join(score(output.grades[pair.axis.name].score) for output in outputs)
+    graded = [(output, grade) for output in outputs if (grade := highlights.grade_on(pair.axis, output))]
+    scores = " → ".join(figures.grade(pair.axis, grade.score) for _, grade in graded)
     return fold(
         f"{'Base and head' if pair.base else 'Lowest output'} for {tag_code(pair.case)}: "
         f"{tag_code(pair.axis.name)} {scores}",
-        *(_shown(output, pair.axis.name, room) for output in outputs),
+        *(_shown(output, pair.axis, grade, room) for output, grade in graded),
     )
 
 
 def _prompt_diff(result: Result, room: Room) -> str:
     if not result.prompt_diff:
         return ""
-    return fold("What changed in the prompt", fence(clip(result.prompt_diff, room.passage), "diff"))
+    diff = result.prompt_diff if room.passage is None else clip(shortened_diff(result.prompt_diff), room.passage)
+    return fold("What changed in the prompt", fence(diff, "diff"))
 
 
 def failures(result: Result, room: Room) -> str:
-    if not result.failures:
-        return ""
-    title = f"{count(len(result.failures), 'output')} could not be written or scored"
-    return fold(title, notes(wording.failure_notes(result), room))
+    reasons = wording.failure_notes(result)
+    return fold("Why outputs could not be written or scored", notes(reasons, room)) if reasons else ""
 
 
 def _usage_table(result: Result) -> str:

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator
 
-from storygate.report import highlights, wording
-from storygate.report.details import details, facts, failures, findings, grade_reasons, variety
-from storygate.report.figures import score
-from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table, tag_code
-from storygate.report.summary import Links, Room, notes, summary
+from storygate.report import figures, highlights, wording
+from storygate.report.details import details, evaluation_details, facts, grade_reasons, quoted, standing_advice
+from storygate.report.links import Links
+from storygate.report.markdown import blocks, bullets, code, fold, prose, table, tag_code
+from storygate.report.summary import Room, summary
 from storygate.result import SIDES, CaseResult, Output, Result
 
 _ALL = Room()
@@ -23,14 +23,15 @@ def _parts(result: Result, links: Links) -> Iterator[str]:
     yield summary(result, links, _ALL)
     if result.command == "check":
         yield from details(result, _ALL)
+    else:
+        yield standing_advice(result, _ALL)
     yield facts(result, links)
     for run in (result, *result.rivals):
         model = f" of {code(run.head.model)}" if result.rivals and run.head and run.head.model else ""
         if run.outputs or run.failures:
             yield f"## Results{model}"
         if result.command == "eval":
-            yield from (notes(wording.ungated_notes(run), _ALL), findings(run, _ALL), variety(run, _ALL))
-            yield failures(run, _ALL)
+            yield from evaluation_details(run, _ALL)
         if run.outputs:
             yield _case_table(run)
             yield from _cases(run)
@@ -38,8 +39,11 @@ def _parts(result: Result, links: Links) -> Iterator[str]:
 
 def _case_table(result: Result) -> str:
     axes = [axis for axis in result.axes if axis.cases]
+    unreached = highlights.unreached(result)
     rows = [
-        [code(case), *(highlights.case_scores(axis, case) for axis in axes)] for case in highlights.case_ids(result)
+        [code(case) + (" (not reached)" if case in unreached else "")]
+        + [highlights.case_scores(axis, case) for axis in axes]
+        for case in highlights.case_ids(result)
     ]
     return blocks("#### Mean scores by case", table(["Case", *(prose(axis.name) for axis in axes)], rows, "l"))
 
@@ -62,12 +66,13 @@ def _cases(result: Result) -> Iterator[str]:
 
 def _output(result: Result, output: Output) -> str:
     label = "Output" if result.command == "eval" else f"{output.side.title()} output"
+    axes = {axis.name: axis for axis in result.axes}
     grades = [
-        " ".join([f"{code(name)} **{score(grade.score)}**", *grade_reasons(grade, _ALL)])
+        " ".join([f"{code(name)} **{figures.grade(axes.get(name), grade.score)}**", *grade_reasons(grade, _ALL)])
         for name, grade in output.grades.items()
     ]
     return fold(
         f"{label} {tag_code(output.id)}{', cut off' if output.cut_off else ''} · {wording.usage(output.usage)}",
         bullets(grades),
-        fence(output.text),
+        quoted(output),
     )

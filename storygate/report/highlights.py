@@ -1,11 +1,15 @@
 """Picks what a reader should look at: the worst pairs, the new findings, the clusters."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from storygate.report.figures import score
-from storygate.result import AxisResult, Finding, Grade, Output, Result, SideName, VarietyResult
+from storygate.report.figures import case_level, score
+from storygate.result import AxisResult, CaseResult, Finding, Grade, Output, Result, SideName, VarietyResult
+
+EMPTY = "(empty)"
+OutputsByCase = defaultdict[tuple[str, SideName], list[Output]]
 
 
 @dataclass(frozen=True)
@@ -23,39 +27,65 @@ class Cluster:
     openings: list[tuple[str, str]]
 
 
-def outputs_by_case(result: Result) -> defaultdict[tuple[str, SideName], list[Output]]:
-    grouped: defaultdict[tuple[str, SideName], list[Output]] = defaultdict(list)
+def outputs_by_case(result: Result) -> OutputsByCase:
+    grouped: OutputsByCase = defaultdict(list)
     for output in sorted(result.outputs, key=lambda output: output.number):
         grouped[output.case, output.side].append(output)
     return grouped
 
 
 def case_ids(result: Result) -> list[str]:
-    return list(dict.fromkeys([case.id for case in result.cases] + [output.case for output in result.outputs]))
+    named = [output.case for output in result.outputs] + [failure.case for failure in result.failures]
+    return list(dict.fromkeys([case.id for case in result.cases] + named))
 
 
-def worst_cases(axis: AxisResult) -> list[str]:
+def unreached(result: Result) -> set[str]:
+    return {case.id for case in result.cases if not case.reached}
+
+
+def fields_as_text(case: CaseResult) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in case.fields.items()
+        if name != "id"
+    }
+
+
+def worst_cases(result: Result, axis: AxisResult) -> list[str]:
     """The cases that tripped the floor, then those that fell. With no baseline, those that score lowest."""
+    left_out = unreached(result)
     changes = {
-        case: scores.head - (5 if scores.base is None else scores.base)
+        case: round(scores.head - (5 if scores.base is None else scores.base), 9)
         for case, scores in axis.cases.items()
-        if scores.head is not None and (scores.base is None) == (axis.base is None)
+        if scores.head is not None and (scores.base is None) == (axis.base is None) and case not in left_out
     }
     fallen = sorted((case for case in changes if changes[case] < 0), key=changes.__getitem__)
     return list(dict.fromkeys(axis.floor_cases + fallen))
 
 
-def _pair(axis: AxisResult, case: str, bases: list[Output], heads: list[Output]) -> Pair | None:
+def grade_on(axis: AxisResult, output: Output) -> Grade | None:
+    """No grader scores the tripwire, so an output's own flag stands for its grade."""
+    if axis.kind == "cut_off":
+        return Grade(score=1 if output.cut_off else 5)
+    return output.grades.get(axis.name)
+
+
+def lowest_first(axis: AxisResult, outputs: list[Output]) -> list[Output]:
+    """Only those that the axis scored."""
+    scored = [(grade.score, output) for output in outputs if (grade := grade_on(axis, output))]
+    return [output for _, output in sorted(scored, key=lambda row: row[0])]
+
+
+def typical_first(axis: AxisResult, outputs: list[Output]) -> list[Output]:
+    ordered = lowest_first(axis, outputs)
+    middle = len(ordered) // 2
+    return ordered[middle : middle + 1] + ordered[:middle] + ordered[middle + 1 :]
+
+
+def pair(axis: AxisResult, case: str, outputs: OutputsByCase) -> Pair | None:
     """Head's lowest output, beside a typical one of base's: base's best would overstate the fall."""
-
-    def points(output: Output) -> float:
-        return output.grades[axis.name].score
-
-    bases, heads = ([output for output in side if axis.name in output.grades] for side in (bases, heads))
-    if not heads:
-        return None
-    typical = sorted(bases, key=points)[len(bases) // 2] if bases else None
-    return Pair(axis, case, typical, min(heads, key=points))
+    bases, heads = typical_first(axis, outputs[case, "base"]), lowest_first(axis, outputs[case, "head"])
+    return Pair(axis, case, bases[0] if bases else None, heads[0]) if heads else None
 
 
 def worst_pairs(result: Result, most: int) -> list[Pair]:
@@ -67,20 +97,28 @@ def worst_pairs(result: Result, most: int) -> list[Pair]:
     )
     outputs = outputs_by_case(result)
     pairs: dict[str, Pair] = {}
-    for cases in zip_longest(*map(worst_cases, axes)):
+    for cases in zip_longest(*(worst_cases(result, axis) for axis in axes)):
         for axis, case in zip(axes, cases, strict=True):
             if len(pairs) == most:
                 return list(pairs.values())
-            if case not in pairs and (pair := _pair(axis, case, outputs[case, "base"], outputs[case, "head"])):
-                pairs[case] = pair
+            if case not in pairs and (found := pair(axis, case, outputs)):
+                pairs[case] = found
     return list(pairs.values())
 
 
-def finding_note(finding: Finding) -> str:
+def finding_note(finding: Finding, *, with_expected: bool = True) -> str:
     line = "" if finding.line is None else f"line {finding.line}"
     place = ", ".join(filter(None, [finding.file, line]))
     what = "Failed check" if finding.kind == "check" else "Trap"
-    return f"{what} {finding.name}{f' ({place})' if place else ''}: {finding.reason}"
+    note = f"{what} {finding.name}{f' ({place})' if place else ''}: {finding.reason}"
+    if with_expected and finding.expected is not None:
+        return f"{note} Expected: {finding.expected.strip() or EMPTY}"
+    return note
+
+
+def finding_example(finding: Finding, cases: list[str]) -> str:
+    """For a finding that stands for several cases, each of which may expect another value."""
+    return finding_note(finding, with_expected=len(cases) == 1)
 
 
 def reasons(grade: Grade) -> list[str]:
@@ -128,4 +166,5 @@ def case_scores(axis: AxisResult, case: str) -> str:
     scores = axis.cases.get(case)
     if scores is None:
         return score(None)
-    return score(scores.head) if scores.base is None else f"{score(scores.base)} → {score(scores.head)}"
+    head = case_level(axis, scores.head)
+    return head if scores.base is None else f"{case_level(axis, scores.base)} → {head}"

@@ -3,11 +3,13 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from storygate.report import highlights, wording
+from storygate.report import cause, highlights, verdict, wording
+from storygate.report.failing import NewlyFailing, newly_failing
 from storygate.report.text import one_line, printable
 from storygate.result import AxisResult, Result
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+_LONGEST_QUOTE = 1000
 
 
 def render_junit(result: Result) -> str:
@@ -38,8 +40,9 @@ def _suite(result: Result, name_model: bool) -> Element:
         return SubElement(suite, "testcase", classname=name, name=one_line(title))
 
     _run(test("the run"), result)
+    failing = {found.axis.name: found for found in newly_failing(result)}
     for axis in result.axes:
-        _axis(test(axis.name), result, axis)
+        _axis(test(axis.name), result, axis, failing.get(axis.name))
     for row in result.waiting:
         _add(test(f"waiting {row.kind} {row.name}"), "skipped", [], f"Waits until {row.file} holds: {row.text}")
     _count(suite)
@@ -47,23 +50,29 @@ def _suite(result: Result, name_model: bool) -> Element:
 
 
 def _run(test: Element, result: Result) -> None:
-    headline = wording.headline(result)
+    headline = verdict.headline(result)
     if result.verdict == "error":
         _add(test, "error", result.errors, headline)
     elif result.verdict == "skipped":
         _add(test, "skipped", [], headline)
-    elif result.verdict == "blocked" and not wording.with_status(result, "regressed"):
+    elif result.verdict == "blocked" and not verdict.with_status(result, "regressed"):
         _add(test, "failure", result.errors, headline)
-    _add(test, "system-out", [headline, *result.errors, *wording.warnings(result), *wording.waiver_notes(result)])
+    notes = [*wording.warnings(result), *wording.waiver_notes(result), *wording.standing_advice(result)]
+    _add(test, "system-out", [headline, *cause.cause_with_edits(result), *result.errors, *notes])
 
 
-def _axis(test: Element, result: Result, axis: AxisResult) -> None:
+def _axis(test: Element, result: Result, axis: AxisResult, failing: NewlyFailing | None) -> None:
     cells = zip(wording.axis_header(result), wording.axis_cells(result, axis), strict=True)
     lines = [f"{label}: {cell}" for label, cell in cells]
+    if failing:
+        lines += [f"{failing.title}:", *(case.as_line(_LONGEST_QUOTE) for case in failing.cases)]
+    fall = verdict.fall_on_reached_cases(result, axis)
     if axis.status == "regressed" and result.verdict != "waived":
-        worst = [f"{case}: {highlights.case_scores(axis, case)}" for case in highlights.worst_cases(axis)]
-        _add(test, "failure", [*lines, *worst], wording.fall(axis))
+        if not failing:
+            lines += [f"{case}: {highlights.case_scores(axis, case)}" for case in highlights.worst_cases(result, axis)]
+        blamed = cause.cause_with_edits(result) if result.blame and result.blame.axis == axis.name else []
+        _add(test, "failure", [*blamed, *lines], fall)
         return
     if axis.status != "ok" and result.command == "check":
-        _add(test, "skipped", [], f"{wording.status(axis)}. {wording.fall(axis)}")
+        _add(test, "skipped", [], f"{wording.status(axis)}. {fall}")
     _add(test, "system-out", lines)

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
-from storygate.report import wording
+from storygate.report.links import Links
 from storygate.report.text import printable
+from storygate.report.verdict import headline, skip_reason
 from storygate.result import Result
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -18,23 +19,26 @@ def _read(name: str) -> str:
     return (_TEMPLATES / name).read_text(encoding="utf-8")
 
 
-def render_page(result: Result) -> Iterator[str]:
+def render_page(result: Result, links: Links) -> Iterator[str]:
     """The page in pieces, since a large suite's is tens of megabytes."""
     script = _read("page.js")
+    skipped = result.verdict == "skipped"
     yield Template(_read("top.html")).substitute(
-        headline=html.escape(wording.headline(result)),
+        headline=html.escape(headline(result)),
+        heading="Skipped" if skipped else html.escape(headline(result)),
+        subheading=f"<p>{html.escape(printable(skip_reason(result)))}</p>" if skipped else "",
         suite=html.escape(printable(result.name or result.config)),
         verdict=result.verdict,
         style=_read("page.css"),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     # A skipped run is all headline, and must not wait for Jinja.
-    if result.verdict != "skipped" or result.warnings:
-        yield from _body(result)
+    if not skipped or result.warnings:
+        yield from _body(result, links)
     yield f"</main>\n<script>{script}</script>\n</body>\n</html>\n"
 
 
-def _body(result: Result) -> Iterator[str]:
+def _body(result: Result, links: Links) -> Iterator[str]:
     import jinja2
 
     from storygate.report.page_view import view
@@ -47,4 +51,4 @@ def _body(result: Result) -> Iterator[str]:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return environment.get_template("body.html").generate(view(result))
+    return environment.get_template("body.html").generate(view(result, links))

@@ -1,32 +1,24 @@
-"""The top of the comment and of report.md: the verdict, the warnings, the table and what to do.
+"""The top of the comment and of report.md: the verdict, its cause, the table, the warnings and what to do.
 
-It is written again when a waiver arrives, from a result that has no outputs, cases, failures or variety.
+It is written again when a waiver arrives, from the part of the result that `summary_part` keeps.
 """
 
-import shlex
 from dataclasses import dataclass
 
 from storygate.decide.waivers import axes_in_doubt
-from storygate.report import wording
+from storygate.report import bake_off, cause, wording
+from storygate.report.diff import shortened_diff
+from storygate.report.links import Links
 from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table
+from storygate.report.next_steps import NextStep, next_steps, rerun
 from storygate.report.text import clip, count, printable
-from storygate.result import AxisResult, Result
-from storygate.suite.config import DEFAULT_CONFIG
+from storygate.report.verdict import headline, skip_reason
+from storygate.result import AxisResult, Blame, Result, VarietyResult, VarietySide
 
+_LONGEST_KEPT_EDIT = 1000
+_MOST_KEPT_EDITS = 20
 _VERDICT_ICONS = {"passed": "✅", "blocked": "❌", "error": "🚨", "skipped": "⏭️", "waived": "☑️"}
 _STATUS_ICONS = {"regressed": "❌ ", "waived": "☑️ "}
-
-
-@dataclass(frozen=True)
-class Links:
-    """Where on GitHub a result belongs."""
-
-    pr: int | None = None
-    workflow: str | None = None
-    run_url: str | None = None
-    repository: str | None = None
-    head_sha: str | None = None
-    fork: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,19 +35,58 @@ def title(result: Result) -> str:
     icon = "" if result.command == "eval" and result.verdict == "passed" else f"{_VERDICT_ICONS[result.verdict]} "
     if axes_in_doubt(result):
         icon = "⏳ "
-    return f"### {icon}{suite}{prose(wording.headline(result))}"
+    verdict = "Skipped" if result.verdict == "skipped" else headline(result)
+    return f"### {icon}{suite}{prose(verdict)}"
 
 
 def summary(result: Result, links: Links, room: Room) -> str:
     return blocks(
         title(result),
+        prose(skip_reason(result), room.sentence) if result.verdict == "skipped" else "",
+        _cause(result, room),
         _errors(result, room),
-        _callouts("⚠️", wording.warnings(result), room),
         _callouts("☑️", wording.waiver_notes(result), room),
         _bake_off(result, room) if result.rivals else _axes(result, room),
         notes(wording.axis_notes(result), room),
+        _callouts("⚠️", wording.warnings(result), room),
         _next_steps(result, links, room),
     )
+
+
+def summary_part(result: Result) -> Result:
+    """The result without its bulk, but with all that the summary reads."""
+    variety = None
+    if result.variety and result.variety.base:
+        base, head = (VarietySide(score=side.score) for side in (result.variety.base, result.variety.head))
+        variety = VarietyResult(base=base, head=head)
+    kept = {
+        "axes": _without_cases(result.axes),
+        "blame": result.blame and _brief_blame(result.blame),
+        "reach": result.count_reach(),
+        "variety": variety,
+    }
+    return result.model_copy(update=kept | {"outputs": [], "cases": [], "failures": [], "prompt_diff": ""})
+
+
+def _without_cases(axes: list[AxisResult]) -> list[AxisResult]:
+    return [axis.model_copy(update={"cases": {}}) for axis in axes]
+
+
+def _brief_blame(blame: Blame) -> Blame:
+    edits = []
+    for number, edit in enumerate(blame.edits):
+        most = _LONGEST_KEPT_EDIT if number < _MOST_KEPT_EDITS else 0
+        edits.append(edit.model_copy(update={"removed": clip(edit.removed, most), "added": clip(edit.added, most)}))
+    return blame.model_copy(update={"edits": edits, "without": _without_cases(blame.without), "patch": ""})
+
+
+def _cause(result: Result, room: Room) -> str:
+    sentence = prose(cause.cause(result), room.sentence)
+    if not (edits := cause.guilty_edits(result)):
+        return sentence
+    diff = cause.edits_as_diff(edits)
+    shown = diff if room.sentence is None else clip(shortened_diff(diff), room.sentence)
+    return blocks(sentence.replace("Cause:", "**Cause:**", 1), fence(shown, "diff"))
 
 
 def notes(sentences: list[str], room: Room) -> str:
@@ -97,55 +128,33 @@ def _axes(result: Result, room: Room) -> str:
         return ""
     header = wording.axis_header(result)
     rows = [_axis_row(result, axis) for axis in result.axes[: room.items]]
-    legend = f"<sub>Scores run from 1 to 5. Worse / better counts cases. {wording.overall(result)}</sub>"
     return blocks(
         table(header, rows, "lrrrrrrl"[: len(header)]),
         _more(len(result.axes), room, "row"),
-        legend if result.command == "check" else "",
+        f"<sub>{wording.legend(result)}</sub>",
     )
 
 
 def _bake_off(result: Result, room: Room) -> str:
-    (corner, *models), *rows = wording.bake_off(result)
+    (corner, *models), *rows = bake_off.table(result)
     shown = [[prose(label, 200), *cells] for label, *cells in rows[: room.items]]
-    return blocks(table([corner, *map(code, models)], shown, "l"), _more(len(rows), room, "row"))
+    return blocks(
+        table([corner, *map(code, models)], shown, "l"),
+        _more(len(rows), room, "row"),
+        f"<sub>{bake_off.LEGEND}</sub>",
+    )
 
 
-def _reproduce(result: Result) -> str:
-    base = ["--base", result.base.commit] if result.base else []
-    config = ["--config", result.config] if result.config != DEFAULT_CONFIG else []
-    return blocks("Reproduce it in your checkout:", fence(shlex.join(["storygate", "check", *base, *config]), "sh"))
+def _step(step: NextStep, room: Room) -> str:
+    return blocks(prose(step.advice, room.sentence), fence(step.command, step.language) if step.command else "")
 
 
 def rerun_advice(links: Links) -> str:
-    if links.pr is None or not links.workflow:
-        return ""
-    command = ["gh", "workflow", "run", links.workflow, "-f", f"pr={links.pr}"]
-    lead = "Run it again, which adds samples to the evidence:"
-    if links.fork and links.head_sha:
-        command += ["-f", f"sha={links.head_sha}"]
-        lead = "A maintainer can run it on this fork's commit. Read the change first, because its code will run:"
-    if links.repository:
-        command += ["--repo", links.repository]
-    return blocks(lead, fence(shlex.join(command), "sh"))
-
-
-def _waive(result: Result, room: Room) -> str:
-    axes = [axis.name for axis in wording.with_status(result, "regressed")][: room.items]
-    if result.verdict == "error" or not axes:
-        lead, axes = "To merge it unchecked, someone with write access comments:", ["all"]
-    else:
-        each = ", once for each axis" if axes[1:] else ""
-        lead = f"If the drop is intended or the judge is wrong, someone with write access comments{each}:"
-    return blocks(lead, fence("\n".join(f"/storygate waive {axis} <reason>" for axis in axes)))
+    return _step(step, Room()) if (step := rerun(links)) else ""
 
 
 def _next_steps(result: Result, links: Links, room: Room) -> str:
-    if result.command == "eval" or result.verdict == "skipped":
+    advice = next_steps(result, links, room.items)
+    if not (steps := [_step(step, room) for step in advice.steps]):
         return ""
-    if axes_in_doubt(result):
-        restart = "" if links.fork else "storygate restarts the failed job for that. If no job starts, start one."
-        return blocks("#### What happens next", prose(wording.doubt_note(result)), restart, rerun_advice(links))
-    if result.exit_code == 0:
-        return fold("Reproduce or rerun", _reproduce(result), rerun_advice(links))
-    return blocks("#### What to do next", _reproduce(result), rerun_advice(links), _waive(result, room))
+    return fold(advice.title, *steps) if advice.optional else blocks(f"#### {advice.title}", *steps)

@@ -5,13 +5,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from storygate.report import highlights, wording
+from storygate.report import bake_off, cause, highlights, wording
+from storygate.report.failing import newly_failing
 from storygate.report.text import clip, count, listed, one_line, printable
+from storygate.report.verdict import headline
 from storygate.result import Result
 
 _SECONDS_BETWEEN_LINES = 15
 _MOST_NOTES = 10
+_LONGEST_QUOTE = 120
 _LOG_WIDTH = 1000  # a log has no edge, so nothing in it is wrapped
+_PLAIN_SIGNS = str.maketrans({"−": "-", "–": "-", "→": "->", bake_off.BEST: "*"})
 _STATUS_STYLES = {"regressed": "bold red", "waived": "yellow", "advisory": "dim", "ok": ""}
 _VERDICT_COLOURS = {"passed": "green", "blocked": "red", "error": "red", "waived": "yellow", "skipped": None}
 
@@ -24,7 +28,7 @@ def _inert(text: str) -> str:
 
 def _encodable(text: str) -> str:
     encoding = sys.stdout.encoding or "utf-8"
-    return text.replace("−", "-").replace("–", "-").replace("→", "->").encode(encoding, "replace").decode(encoding)
+    return text.translate(_PLAIN_SIGNS).encode(encoding, "replace").decode(encoding)
 
 
 def say(text: str, colour: str | None = None, bold: bool = False) -> None:
@@ -35,37 +39,55 @@ def say(text: str, colour: str | None = None, bold: bool = False) -> None:
 
 def print_result(result: Result) -> None:
     if result.rivals:
-        header, *rows = wording.bake_off(result)
+        header, *rows = bake_off.table(result)
         print_table(header, [(row, "") for row in rows])
+        say(bake_off.LEGEND)
     elif result.axes:
         styles = _STATUS_STYLES if result.command == "check" else {}
         styled = [(wording.axis_cells(result, axis), styles.get(axis.status, "")) for axis in result.axes]
         print_table(wording.axis_header(result), styled)
     for note in _notes(result):
         say(one_line(note))
+    for advice in wording.standing_advice(result):
+        say(f"Note: {advice}")
     for warning in wording.warnings(result):
         say(f"Warning: {warning}", "yellow")
     for error in wording.errors(result):
         say(f"Error: {error}", "red")
     suite = f"{result.name}: " if result.name else ""
-    say(suite + wording.headline(result), _VERDICT_COLOURS[result.verdict], bold=True)
+    say(suite + headline(result), _VERDICT_COLOURS[result.verdict], bold=True)
+    for line in _some(cause.cause_with_edits(result)):
+        say(line)
+    if cause.guilty_edits(result):
+        say(f"The --out folder gets {cause.PATCH_FILE}, which reverts that alone. Use it with `git apply`.")
 
 
 def _some(notes: list[str]) -> list[str]:
     left = len(notes) - _MOST_NOTES
-    return [clip(note, 500) for note in notes[:_MOST_NOTES]] + ([f"… and {left:,} more"] if left > 0 else [])
+    return [clip(note, 1000) for note in notes[:_MOST_NOTES]] + ([f"… and {left:,} more"] if left > 0 else [])
 
 
 def _notes(result: Result) -> Iterator[str]:
     yield from wording.axis_notes(result)
-    findings = highlights.head_findings(result)
-    yield from _some([f"{listed(cases, 3)}: {highlights.finding_note(finding)}" for _, finding, cases in findings])
+    failing = newly_failing(result)
+    for found in failing:
+        yield f"{found.title} on {found.axis.name}:"
+        yield from _some([f"- {case.as_line(_LONGEST_QUOTE)}" for case in found.cases])
+    told = {(found.axis.name, case.case) for found in failing for case in found.cases}
+    findings = [
+        (axis, finding, cases)
+        for axis, finding, cases in highlights.head_findings(result)
+        if not all((axis.name, case) in told for case in cases)
+    ]
+    yield from _some(
+        [f"{listed(cases, 3)}: {highlights.finding_example(finding, cases)}" for _, finding, cases in findings]
+    )
     if result.variety and not result.rivals:
         alike = [listed(cluster, 8) for cluster in result.variety.head.clusters[:_MOST_NOTES]]
         clusters = f" Alike: {'; '.join(alike)}." if alike else ""
         yield f"Variety: {highlights.variety_scores(result.variety)}.{clusters}"
     yield from _some(wording.ungated_notes(result))
-    yield from _some([f"Not scored: {note}" for note in dict.fromkeys(wording.failure_notes(result))])
+    yield from _some([f"Not scored: {note}" for note in wording.failure_notes(result)])
     yield from wording.waiver_notes(result)
     if result.spend.calls or result.spend.stored_calls:
         yield wording.spend(result)

@@ -1,11 +1,13 @@
-"""What a result says, in plain text. Every format uses these words and does its own escaping."""
+"""What a result says below its verdict, in plain text. Every format uses these words and does its own escaping."""
 
-from storygate.decide.waivers import axes_in_doubt, lifted_axes, lifts_anything
-from storygate.report.figures import NONE, change, duration, exact, figures, mean, money
-from storygate.report.text import clip, count, listed, one_line
-from storygate.result import AxisResult, Result, Side, Spend, Usage, Waiver
+from storygate.decide.waivers import lifted_axes, lifts_anything
+from storygate.report.figures import NONE, change, duration, figures, is_rate, mean, money, percent
+from storygate.report.text import count, listed
+from storygate.report.verdict import fall, gates_variety, on_reached_cases, only_checks, under_floor, with_status
+from storygate.result import AxisResult, Notice, Result, Side, Spend, Usage, Waiver
 
-_LONGEST_HEADLINE = 400
+# Warnings of these kinds are about the suite, so they come again on every run, whatever the change.
+_STANDING_ADVICE = ("same_family", "unknown_price", "floating_alias", "retirement", "store", "watch")
 _ADVISORY = {
     None: "Advisory",
     "configured": "Advisory",
@@ -16,87 +18,14 @@ _ADVISORY = {
 _UNGATED = {"added": "Added by this change", "newly_taught": "Newly taught by this change"}
 
 
-def headline(result: Result) -> str:
-    """The verdict in one line."""
-    return one_line(clip(_headline(result), _LONGEST_HEADLINE))
-
-
-def _headline(result: Result) -> str:
-    if result.verdict == "skipped":
-        return f"Skipped: {result.skipped_because or 'no prompt changed'}"
-    if result.command == "eval":
-        return _evaluated(result)
-    if result.verdict == "error":
-        return "Error: the gate could not check this change, so it does not pass"
-    if in_doubt := axes_in_doubt(result):
-        waived = _names(with_status(result, "waived"), 3)
-        return f"Pending: {waived} waived, but {_names(in_doubt, 3)} still in doubt"
-    if result.verdict == "blocked":
-        return f"Blocked: {_worst(with_status(result, 'regressed'))}"
-    if result.verdict == "waived":
-        authors = (waiver.by for waiver in result.waivers if lifts_anything(waiver, result))
-        people = listed(list(dict.fromkeys(authors)), 2)
-        return f"Waived{' by ' + people if people else ''}: {_worst(with_status(result, 'waived', 'regressed'))}"
-    return f"Passed: {_passed(result)}"
-
-
-def _names(axes: list[AxisResult], most: int) -> str:
-    return f"{listed([axis.name for axis in axes], most)} {'is' if len(axes) == 1 else 'are'}"
-
-
-def _evaluated(result: Result) -> str:
-    if result.verdict == "error" or not result.head:
-        return "Error: the evaluation could not be completed"
-    if result.rivals:
-        return f"Evaluated: {len(result.rivals) + 1} generators on {count(len(result.cases), 'case')}"
-    return f"Evaluated: {mean(result.head.overall)} of 5 overall, from {count(result.head.samples, 'output')}"
-
-
-def _worst(axes: list[AxisResult]) -> str:
-    if not axes:
-        return "the gate could not check this change"
-    others = f"; {count(len(axes) - 1, 'more axis', 'more axes')} regressed" if axes[1:] else ""
-    return fall(axes[0]) + ("" if axes[0].settled else ", a close call") + others
-
-
-def _passed(result: Result) -> str:
-    if all(axis.base is None for axis in result.axes):
-        return "there is no baseline to compare with"
-    gated = [axis for axis in with_status(result, "ok") if axis.delta is not None]
-    if not gated:
-        return "every axis is advisory"
-    none = "no axis" if len(gated) == len(result.axes) else "no gated axis"
-    doubt = "" if all(axis.settled for axis in gated) else ", with a close call"
-    fallen = [axis for axis in gated if figures(axis).delta.startswith("−")]
-    if not fallen:
-        return f"{none} fell{doubt}"
-    return f"{none} fell past its limit{doubt}. Nearest: {fall(fallen[0])}"
-
-
-def with_status(result: Result, *statuses: str) -> list[AxisResult]:
-    return [axis for axis in result.axes if axis.status in statuses]
-
-
-def fall(axis: AxisResult) -> str:
-    shown = figures(axis)
-    if axis.floor_cases and not axis.over_limit:
-        return f"{axis.name} scored {_under_floor(axis)} in {count(len(axis.floor_cases), 'case')}"
-    if axis.delta is None:
-        return f"{axis.name} has no baseline"
-    verb = "fell by" if axis.delta < 0 else "rose by" if axis.delta > 0 else "moved by"
-    return f"{axis.name} {verb} {shown.drop} (limit {shown.limit})"
-
-
-def _under_floor(axis: AxisResult) -> str:
-    return "under its floor" + ("" if axis.floor is None else f" of {exact(axis.floor)}")
-
-
 def status(axis: AxisResult) -> str:
     if axis.status == "advisory":
         return _ADVISORY[axis.advisory_because] + (", past its limit" if axis.over_limit else "")
     words = {"ok": "OK", "regressed": "Regressed", "waived": "Waived"}[axis.status]
+    if axis.kind == "cut_off":
+        return f"{words}, outputs cut off"
     doubt = ", not settled" if axis.unfinished else "" if axis.settled else ", close call"
-    return words + (f", {_under_floor(axis)}" if axis.floor_cases else "") + doubt
+    return words + (f", {under_floor(axis)}" if axis.floor_cases else "") + doubt
 
 
 def axis_header(result: Result) -> list[str]:
@@ -109,25 +38,67 @@ def axis_cells(result: Result, axis: AxisResult) -> list[str]:
     shown = figures(axis)
     if result.command == "eval":
         return [axis.name, shown.head]
-    cases = NONE if axis.base is None or axis.kind == "variety" else f"{axis.worse} / {axis.better}"
+    cases = NONE if axis.base is None or axis.kind in ("variety", "cut_off") else f"{axis.worse} / {axis.better}"
     return [axis.name, shown.base, shown.head, shown.delta, shown.margin, shown.limit, cases, status(axis)]
 
 
-def overall(result: Result) -> str:
-    if not result.head or result.head.overall is None or result.command == "eval":
+def legend(result: Result) -> str:
+    """How to read the table."""
+    sentences = []
+    if reached := on_reached_cases(result):
+        sentences.append(f"The means are taken{reached}.")
+    if not all(is_rate(axis) for axis in result.axes):
+        sentences.append("Scores run from 1 to 5.")
+    if any(axis.kind == "checks" for axis in result.axes):
+        sentences.append("A percentage is the share of outputs that pass, with each case weighing the same.")
+    if any(counts.capped for axis in result.axes for counts in axis.outcomes.values()):
+        sentences.append("An output that a trap capped counts as half a pass.")
+    if any(axis.base is not None for axis in result.axes):
+        sentences.append("Worse / better counts cases.")
+    return " ".join([*sentences, _overall(result)]).strip()
+
+
+def overall_level(result: Result, value: float | None) -> str:
+    return percent(value) if value is not None and only_checks(result) else mean(value)
+
+
+def _overall(result: Result) -> str:
+    if not result.head or result.head.overall is None or result.command == "eval" or len(result.axes) < 2:
         return ""
-    before = f"{mean(result.base.overall)} → " if result.base and result.base.overall is not None else ""
-    return f"Overall mean {before}{mean(result.head.overall)}, which decides nothing."
+    levels = [overall_level(result, side.overall) for side in (result.base, result.head) if side and side.overall]
+    return f"Overall mean {' → '.join(levels)}, which decides nothing."
+
+
+def _notices(result: Result) -> list[Notice]:
+    """Those of every generator of a bake-off."""
+    notices = [notice for run in (result, *result.rivals) for notice in run.warnings]
+    if result.verdict == "error" and result.errors and not result.axes:
+        # The run stopped, so nothing was replaced, and the error has its own count.
+        return [notice for notice in notices if notice.kind != "unscored"]
+    return notices
+
+
+def _is_standing(result: Result, notice: Notice) -> bool:
+    # A pattern that watches nothing may be the very reason for a skip.
+    return notice.kind in _STANDING_ADVICE and not (notice.kind == "watch" and result.verdict == "skipped")
+
+
+def standing_advice(result: Result) -> list[str]:
+    return list(dict.fromkeys(notice.message for notice in _notices(result) if _is_standing(result, notice)))
+
+
+def standing_advice_title(result: Result) -> str:
+    return f"{count(len(standing_advice(result)), 'note')} on this suite's setup"
 
 
 def warnings(result: Result) -> list[str]:
-    """The engine's warnings, for every generator of a bake-off, then the close calls."""
-    given = dict.fromkeys(notice.message for run in (result, *result.rivals) for notice in run.warnings)
+    """What bears on this verdict: the engine's warnings, then the close calls."""
+    given = dict.fromkeys(notice.message for notice in _notices(result) if not _is_standing(result, notice))
     decided = [axis for axis in with_status(result, "ok", "regressed") if not axis.unfinished]
     close = [axis for axis in decided if not axis.settled and axis.delta is not None]
     if not close:
         return list(given)
-    falls = listed([f"{axis.name} ({figures(axis).delta}, limit {exact(axis.max_drop)})" for axis in close], 10)
+    falls = listed([f"{axis.name} ({figures(axis).delta}, limit {figures(axis).limit})" for axis in close], 10)
     return [
         *given,
         f"Close call on {falls}. The true change could be on either side of the limit, "
@@ -141,23 +112,48 @@ def errors(result: Result) -> list[str]:
 
 def floor_note(axis: AxisResult) -> str:
     return (
-        f"{axis.name} scored {_under_floor(axis)} in {listed(axis.floor_cases, 10)}. "
-        "A second judging agreed, and base has no such output there."
+        f"{axis.name} scored {under_floor(axis)} in {listed(axis.floor_cases, 10)}. "
+        "A second judging agreed, and base's outputs there don't excuse it."
     )
 
 
 def outcomes_note(axis: AxisResult) -> str:
+    any_capped = any(counts.capped for counts in axis.outcomes.values())
     sides = [
-        f"{side} {counts.passed} pass, {counts.capped} capped, {counts.failed} fail"
+        f"{side} {counts.passed:,} pass, {f'{counts.capped:,} capped, ' if any_capped else ''}{counts.failed:,} fail"
         for side, counts in sorted(axis.outcomes.items())
     ]
     new = f" New at head: {listed(axis.new_findings, 10)}." if axis.new_findings else ""
-    return f"{axis.name}: {'; '.join(sides)}.{new}"
+    return f"Outputs on {axis.name}: {'; '.join(sides)}.{new}"
+
+
+def cut_off_note(axis: AxisResult) -> str:
+    return (
+        f"{axis.name} is a tripwire, and has no limit: {fall(axis)}. "
+        "An output is cut off when the model reaches its token limit before it has finished."
+    )
 
 
 def axis_notes(result: Result) -> list[str]:
-    floors = [floor_note(axis) for axis in result.axes if axis.floor_cases]
-    return floors + [outcomes_note(axis) for axis in result.axes if axis.outcomes]
+    return [
+        *(cut_off_note(axis) for axis in result.axes if axis.kind == "cut_off"),
+        *(floor_note(axis) for axis in result.axes if axis.floor_cases),
+        *(outcomes_note(axis) for axis in result.axes if axis.outcomes),
+    ]
+
+
+def variety_scope(result: Result) -> str:
+    """Whether variety gates, and how many cases it was read from."""
+    sentences = []
+    if gates_variety(result):
+        limit = next(figures(axis).limit for axis in result.axes if axis.kind == "variety")
+        sentences.append(f"Variety gates, with a limit of {limit}.")
+    elif result.command == "check":
+        sentences.append("Variety informs, and does not gate.")
+    if result.variety and (read := len(result.variety.head.openings)):
+        total = max(read, len(result.cases))
+        sentences.append(f"The judge read the openings of {read:,} of {count(total, 'case')}.")
+    return " ".join(sentences)
 
 
 def waiver_note(result: Result, waiver: Waiver) -> str:
@@ -172,13 +168,6 @@ def waiver_notes(result: Result) -> list[str]:
     return [waiver_note(result, waiver) for waiver in result.waivers]
 
 
-def doubt_note(result: Result) -> str:
-    return (
-        f"The waiver is recorded. Sampling had stopped at the block, so {_names(axes_in_doubt(result), 10)} not "
-        "settled yet, and the status stays pending until another run has done that."
-    )
-
-
 def ungated_notes(result: Result) -> list[str]:
     notes = []
     for reason, words in _UNGATED.items():
@@ -190,7 +179,15 @@ def ungated_notes(result: Result) -> list[str]:
 
 
 def failure_notes(result: Result) -> list[str]:
-    return [f"{failure.case} at {failure.side}: {failure.reason}" for failure in result.failures]
+    """Each reason once, with the cases that met it. One that an error has told in full is left out."""
+    cases: dict[tuple[str, str], dict[str, None]] = {}
+    for failure in result.failures:
+        cases.setdefault((failure.side, failure.reason), {})[failure.case] = None
+    return [
+        f"{listed(list(names), 10)} at {side}: {reason}"
+        for (side, reason), names in cases.items()
+        if not any(all(part in error for part in (reason.rstrip("."), side, *names)) for error in result.errors)
+    ]
 
 
 def _total_spend(result: Result) -> Spend:
@@ -253,18 +250,3 @@ def ruler(result: Result) -> str:
         count(len(result.cases), "case") if result.cases else "",
     ]
     return ", ".join(filter(None, parts)) + "."
-
-
-def bake_off(result: Result) -> list[list[str]]:
-    """A header and rows, with one column for each generator."""
-    runs = [(run, run.head) for run in (result, *result.rivals) if run.head]
-    means = [{axis.name: axis.head for axis in run.axes} for run, _ in runs]
-    used = [usage_cells(head.usage) for _, head in runs]
-    names = dict.fromkeys(name for run in means for name in run)
-    return [
-        ["Axis", *(head.model or NONE for _, head in runs)],
-        *([name, *(mean(run.get(name)) for run in means)] for name in names),
-        ["Overall", *(mean(head.overall) for _, head in runs)],
-        ["Variety", *(mean(run.variety.head.score if run.variety else None) for run, _ in runs)],
-        *([f"{label} per output", *cells] for label, *cells in zip(SIDE_HEADER[-4:], *used, strict=True) if runs),
-    ]

@@ -42,7 +42,7 @@ def labels_sheet(result: Result, axes: Sequence[str]) -> str:
     writer = csv.writer(sheet, quoting=csv.QUOTE_ALL)
     writer.writerow([*_OWN_COLUMNS, *map(_column, axes)])
     for output in outputs.values():
-        cells = (output.id, output.case, fields.get(output.case, ""), output.text)
+        cells = (output.id, output.case, fields.get(output.case, ""), output.with_tool_calls())
         writer.writerow([*map(_as_text, cells), *[""] * len(axes)])
     return sheet.getvalue()
 

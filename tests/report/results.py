@@ -5,8 +5,10 @@ from statistics import fmean
 from storygate.report.comment import Links
 from storygate.result import (
     AxisResult,
+    Blame,
     CaseResult,
     CaseScores,
+    Edit,
     Failure,
     Finding,
     Grade,
@@ -17,6 +19,8 @@ from storygate.result import (
     Result,
     Side,
     Spend,
+    Step,
+    ToolUse,
     Usage,
     VarietyResult,
     VarietySide,
@@ -195,7 +199,104 @@ def bake_off():
     return evaluation().model_copy(update={"rivals": [rival]})
 
 
+def blamed():
+    calm = scored("calm", [5, 5, 5, 5], [1, 2, 2, 1], status="regressed", over_limit=True)
+    result = measured("blocked", [calm, scored("pace", [3] * 4, [4, 3, 3, 3]), scored("wit", [3] * 4, [4] * 4)])
+    result.blame = Blame(
+        axis="calm",
+        confirmed=True,
+        edits=[Edit(file="story.md", line=4, removed="Keep it gentle.", added="Keep it scary.")],
+        searched=5,
+        without=[axis("calm", 5, 4.9), axis("pace", 3, 3.1), axis("wit", 3, 4)],
+        patch="--- a/story.md\n+++ b/story.md\n@@ -4 +4 @@\n-Keep it scary.\r\n+Keep it gentle.\r\n",
+    )
+    return result
+
+
+def expected():
+    """An agent's suite with no judge. The change reaches three cases, and one of them now only calls a tool."""
+    right = scored("right", [5] * 4, [1, 5, 5, 5], kind="checks", max_drop=0.6, status="regressed", over_limit=True)
+    right.head, right.delta, right.margin = 11 / 3, -4 / 3, 0.5
+    right.outcomes = {"base": Outcomes(passed=3), "head": Outcomes(passed=2, failed=1)}
+    result = measured("blocked", [right], judge=None)
+    result.cases[3].reached = False
+    result.cases[0].fields = {"question": "Where is order A1?", "answer": "It is on its way."}
+    base, head = result.outputs[0], result.outputs[4]
+    base.text, base.tool_calls = "It is on its way.", [ToolUse(name="find_order", arguments={"id": "A1"})]
+    head.text, head.tool_calls = "", [*base.tool_calls, ToolUse(name="cancel_order", arguments={"id": "A1"})]
+    wrong = Finding(kind="check", name="equals", reason="The output differs.", expected="It is on its way.")
+    head.grades["right"].findings = [wrong]
+    head.trace = [
+        Step(kind="request", name="openai/gpt-5.4-mini", text='{"temperature": 0.3}'),
+        Step(kind="message", name="system", text="Cancel late orders on sight."),
+        Step(kind="message", name="user", text="Where is order A1?"),
+        Step(kind="reasoning", text="It may be late, so I should look."),
+        Step(kind="reply", text="One moment."),
+        Step(kind="tool_call", name="find_order", text='{"id": "A1"}'),
+        Step(kind="tool_result", name="find_order", text="Two days late."),
+        Step(kind="tool_call", name="cancel_order", text='{"id": "A1"}'),
+    ]
+    return result
+
+
+def cut_off():
+    tripwire = scored("cut_off", [5] * 4, [1, 1, 1, 5], kind="cut_off", max_drop=0, status="regressed", over_limit=True)
+    result = measured("blocked", [tripwire, scored("calm", [4] * 4, [4] * 4)])
+    for output in result.outputs:
+        output.cut_off = output.grades.pop("cut_off").score == 1
+    return result
+
+
+def samey():
+    result = passed()
+    result.variety = variety()
+    return result
+
+
+def case_error():
+    """One case fails at head, again and again, after the others have been scored."""
+    result = passed()
+    result.verdict, result.axes = "error", []
+    result.outputs = [output for output in result.outputs if (output.case, output.side) != ("mole", "head")]
+    result.failures = [Failure(side="head", case="mole", reason="the output was empty.")] * 8
+    result.errors = [
+        "Case `mole` could not be scored at head: 4 outputs in a row failed. The last time, the output was empty."
+    ]
+    result.warnings = [Notice(kind="unscored", message="8 unscored outputs (8 at head) had to be replaced, in mole.")]
+    return result
+
+
+LONG_STORY = (
+    "The {0} had counted the river's sounds every night since the thaw, and tonight one of them was missing. "
+    "It was not the reeds, which were whispering as usual, nor the ferry, which creaked against its post. "
+    "So the {0} took a lantern and a biscuit, and went down the bank to ask.\n\n"
+) * 14
+LONG_REASON = (
+    "The premise of a missing sound is fresh and is carried through to the end, but the middle repeats itself, "
+    "and the lantern is brought in and never used. A child would follow it, and a parent would not mind it twice."
+)
+
+
+def many_samples(make=blocked):
+    """Six long stories a side. Head's fall on originality is in sample 4 alone, which is best on every other axis."""
+    result = make()
+    for run in (result, *result.rivals):
+        run.outputs = [
+            output.model_copy(deep=True, update={"id": f"{output.id}-{number}", "number": number})
+            for output in run.outputs
+            for number in range(6)
+        ]
+        for output in run.outputs:
+            output.text = f"Story {output.id}.\n\n{LONG_STORY.format(output.case)}The end."
+            for name, grade in output.grades.items():
+                scores = {"base": [5, 2, 4, 3, 4.5, 3.5], "head": [3, 3, 2, 3, 1, 3]}[output.side]
+                others = 5 if output.number == 4 else 1 if output.number == 5 else 3
+                grade.score, grade.reason = scores[output.number] if name == "originality" else others, LONG_REASON
+    return result
+
+
 EVERY = [blocked, passed, waived, error, skipped, floor, checks, no_baseline, evaluation, bake_off]
+EVERY += [blamed, expected, cut_off, samey, case_error]
 
 
 def saying(text):
@@ -214,6 +315,12 @@ def saying(text):
     for output in result.outputs:
         output.id = output.case = output.text = output.grades["originality"].reason = text
     result.outputs[-1].grades["originality"].findings = [Finding(kind="trap", name=text, reason=text, file=text)]
+    result.outputs[-1].tool_calls = [ToolUse(name=text, arguments={text: text})]
+    result.outputs[-1].trace = [Step(kind=kind, name=text, text=text) for kind in ("reasoning", "tool_result")]
+    result.blame = Blame(axis=text, confirmed=True, edits=[Edit(file=text, line=1, removed=text, added=text)])
+    result.axes.append(result.axes[0].model_copy(update={"name": "right", "kind": "checks"}))
+    wrong = Finding(kind="check", name=text, reason=text, expected=text)
+    result.outputs[-1].grades["right"] = Grade(score=1, findings=[wrong])
     result.variety.head = VarietySide(
         score=2,
         clusters=[[text, "mole"]],

@@ -15,7 +15,8 @@ from storygate.decide.waivers import apply_waivers, grant
 from storygate.report.comment import render_comment, restate_comment
 from storygate.report.document import render_document
 from storygate.report.figures import figures, money
-from storygate.report.wording import headline
+from storygate.report.summary import summary_part
+from storygate.report.verdict import headline
 from storygate.result import Notice
 from tests.report import results
 from tests.report.results import LINKS
@@ -47,10 +48,6 @@ class Rendered(HTMLParser):
 
     def handle_data(self, data):
         self.live += " " if self.in_code else data
-
-
-def slim(result):
-    return result.model_copy(update={"outputs": [], "cases": [], "failures": [], "variety": None, "prompt_diff": ""})
 
 
 @pytest.mark.parametrize("make", results.EVERY)
@@ -103,7 +100,7 @@ def test_printed_figures_agree_with_the_verdict(samples, steps, limit, thousandt
 
 
 def test_a_narrow_miss_gets_the_decimals_that_show_it():
-    result = results.blocked()
+    result = results.floor()
     result.axes = [results.axis("calm", 4, 3.6996, status="regressed", over_limit=True, settled=False)]
     assert headline(result) == "Blocked: calm fell by 0.3004 (limit 0.3), a close call"
 
@@ -136,12 +133,12 @@ def test_the_budget_holds_whatever_the_result(budget):
 
 def test_a_waiver_rewrites_the_summary_and_keeps_the_rest():
     before = render_comment(results.blocked(), LINKS)
-    assert restate_comment(before, slim(results.waived()), LINKS) == render_comment(results.waived(), LINKS)
+    assert restate_comment(before, summary_part(results.waived()), LINKS) == render_comment(results.waived(), LINKS)
 
 
 def test_a_waiver_on_a_full_comment_drops_evidence_and_says_so_once():
     before = render_comment(results.blocked(), LINKS)
-    result, budget = slim(results.waived()), len(before.encode())
+    result, budget = summary_part(results.waived()), len(before.encode())
     result.waivers[0].reason = "Intended. " * 40
     after = restate_comment(before, result, LINKS, budget)
     assert len(after.encode()) <= budget

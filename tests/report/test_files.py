@@ -18,7 +18,7 @@ FILES = {"result.json", "comment.md", "report.md", "report.html", "junit.xml"}
 def test_every_verdict_writes_every_file_and_junit_agrees_with_it(make, tmp_path):
     result = make()
     write_reports(result, tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == FILES
+    assert {file.name for file in tmp_path.iterdir()} == FILES | ({"fix.patch"} if result.blame else set())
     assert Result.model_validate_json((tmp_path / "result.json").read_text()) == result
     junit = ElementTree.parse(tmp_path / "junit.xml").getroot()
     assert (junit.get("failures") != "0", junit.get("errors") != "0") == (result.exit_code == 1, result.exit_code == 2)
