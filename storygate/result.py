@@ -71,9 +71,14 @@ class Output(Record):
     usage: Usage = Field(default_factory=Usage)
     grades: dict[str, Grade] = {}
 
+    @property
+    def answer(self) -> str:
+        """What it said. A sample that only called tools has those calls as its `text`, and said nothing."""
+        return "" if self.text == "\n".join(map(str, self.tool_calls)) else self.text
+
     def with_tool_calls(self) -> str:
         """All that was graded, for a place that holds one piece of text."""
-        return "\n".join(filter(None, [*(f"[tool call] {call}" for call in self.tool_calls), self.text]))
+        return "\n".join(filter(None, [*(f"[tool call] {call}" for call in self.tool_calls), self.answer]))
 
 
 class Failure(Record):

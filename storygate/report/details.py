@@ -140,7 +140,7 @@ def quoted(output: Output, most: int | None = None) -> str:
     if not output.tool_calls:
         return passage(output.text) if output.text.strip() else "The output is empty."
     calls = blocks("It called:", passage("\n".join(map(str, output.tool_calls))))
-    return blocks(calls, "It answered:", passage(output.text)) if output.text.strip() else calls
+    return blocks(calls, "It answered:", passage(output.answer)) if output.answer.strip() else calls
 
 
 def _shown(output: Output, axis: AxisResult, grade: Grade, room: Room) -> str:

@@ -1,5 +1,6 @@
 """Numbers as they are printed. Scores run from 1 to 5; a pass-or-fail axis shows them as 0% to 100%."""
 
+import functools
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -162,6 +163,7 @@ def mean(value: float | None) -> str:
     return NONE if value is None else f"{_rounded(value, 2):f}"
 
 
+@functools.lru_cache(maxsize=1024)
 def score(value: float | None) -> str:
     return NONE if value is None else f"{_rounded(value, 2).normalize():f}"
 

@@ -166,5 +166,5 @@ def case_scores(axis: AxisResult, case: str) -> str:
     scores = axis.cases.get(case)
     if scores is None:
         return score(None)
-    head = case_level(axis, scores.head)
+    head = case_level(axis, scores.head) + (" whole" if axis.kind == "cut_off" else "")
     return head if scores.base is None else f"{case_level(axis, scores.base)} → {head}"

@@ -10,6 +10,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
+    if text.isprintable():  # most is, and a large page asks a million times
+        return text
     return _UNPRINTABLE.sub("", _COLOUR.sub("", _LINE_BREAK.sub("\n", text)))
 
 

@@ -138,7 +138,7 @@ def axis_notes(result: Result) -> list[str]:
     return [
         *(cut_off_note(axis) for axis in result.axes if axis.kind == "cut_off"),
         *(floor_note(axis) for axis in result.axes if axis.floor_cases),
-        *(outcomes_note(axis) for axis in result.axes if axis.outcomes),
+        *(outcomes_note(axis) for axis in result.axes if axis.outcomes and axis.kind == "checks"),
     ]
 
 

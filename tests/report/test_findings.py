@@ -61,6 +61,12 @@ def test_the_labels_sheet_holds_tool_calls():
     assert 'cancel_order({"id": "A1"})' in next(row[3] for row in rows if row[0] == "head-fox")
 
 
+def test_calls_that_stand_for_an_outputs_text_are_quoted_once(told):
+    silent, result = results.expected(), results.expected()
+    result.outputs[4].text = "\n".join(map(str, result.outputs[4].tool_calls))
+    assert told(result) == told(silent)
+
+
 def test_a_case_that_is_not_gated_is_no_part_of_the_reach():
     result = results.passed()
     result.cases.append(CaseResult(id="owl", ungated_because="added", reached=False))
