@@ -11,9 +11,12 @@ from math import log
 from pathlib import Path
 from statistics import fmean
 
-from storygate.decide.simulation import Limit, SimulatedGate
-from storygate.decide.stopping import Spread, next_wave, within_cases
-from storygate.suite.config import PASS_FAIL_MAX_DROP, Gate, Samples
+from storygate.decide.evidence import Evidence
+from storygate.decide.planner import Job, first_wave, plan
+from storygate.decide.policy import Limit
+from storygate.decide.simulation import SimulatedGate
+from storygate.decide.stopping import Spread, within_cases
+from storygate.suite.config import Gate, Samples
 
 MAX_DROP = Gate().max_drop
 HANNA = Path(__file__).parent / "data" / "hanna-chatgpt.csv"
@@ -26,7 +29,8 @@ class Judged:
     noise: float = 0.5
     cases: int = 8
     drop: float = 0
-    whole: bool = True
+    step: float = 1  # of the judge's scale; 0 is any fraction
+    reached: int = 0  # cases that the edit reaches, when not all
     disasters: tuple[float, float] = (0, 0)  # for base and head: how often the last axis scores 1
     broken_cases: int = 0  # whose first axis scores 1 at head
     limits = (Limit(MAX_DROP),) * 5
@@ -34,10 +38,10 @@ class Judged:
     def draw(self, rng, case, head):
         level = 4.4 - 1.4 * case / (self.cases - 1) + rng.gauss(0, 0.7 * self.noise)
         scores = [min(5, max(1, rng.gauss(level, 0.7 * self.noise))) for _ in range(4)]
-        if self.whole:
-            scores = [round(score) for score in scores]
+        if self.step:
+            scores = [round(score / self.step) * self.step for score in scores]
         if head:
-            fall = rng.random() < self.drop if self.whole else self.drop
+            fall = rng.random() < self.drop if self.step else self.drop
             scores[0] = 1 if case < self.broken_cases else max(1, scores[0] - fall)
         return [*scores, 1 if rng.random() < self.disasters[head] else 5]
 
@@ -46,7 +50,7 @@ class Judged:
 class PassFail:
     rates: tuple[float, float]
     cases: int = 8
-    limits = (Limit(PASS_FAIL_MAX_DROP, pass_fail=True),)
+    limits = (Limit(None, pass_fail=True),)
 
     def draw(self, rng, case, head):
         return [5 if rng.random() < self.rates[head] else 1]
@@ -76,8 +80,14 @@ SCENARIOS = {
     "noisy, 0.6 drop": Judged(drop=0.6),
     "very noisy, no change": Judged(0.8),
     "very noisy, 0.6 drop": Judged(0.8, drop=0.6),
-    "fractional, no change": Judged(whole=False),
-    "fractional, 0.6 drop": Judged(whole=False, drop=0.6),
+    "fractional, no change": Judged(step=0),
+    "fractional, 0.6 drop": Judged(step=0, drop=0.6),
+    "half points, no change": Judged(step=0.5),
+    "half points, 0.6 drop": Judged(step=0.5, drop=0.6),
+    "1 of 8 reached, no change": Judged(reached=1),
+    "1 of 8 reached, 0.6 drop": Judged(reached=1, drop=0.6),
+    "2 of 8 reached, no change": Judged(reached=2),
+    "2 of 8 reached, 0.6 drop": Judged(reached=2, drop=0.6),
     "3 cases, no change": Judged(0.3, cases=3),
     "3 cases, 0.6 drop": Judged(0.3, cases=3, drop=0.6),
     "20 cases, no change": Judged(cases=20),
@@ -94,10 +104,12 @@ SCENARIOS = {
     "pass rate 70% to 45%": PassFail((0.7, 0.45)),
     "pass rate 70% to 40%": PassFail((0.7, 0.4)),
     "pass rate 70%, 20 cases, no change": PassFail((0.7, 0.7), cases=20),
+    "pass rate 90%, 100 cases, no change": PassFail((0.9, 0.9), cases=100),
+    "pass rate 90% to 80%, 100 cases": PassFail((0.9, 0.8), cases=100),
 }
 
 
-def ladder(gated, most):
+def ladder(ledger, policy):
     """A textbook rival: the same odds, looked at after 2, 3, 5, 8 and 12 samples, with one noise figure a side."""
 
     def evidence(axis):
@@ -105,20 +117,23 @@ def ladder(gated, most):
         variance = sum((within_cases(side) + Spread(0.5, 2)).variance / len(side[0]) / len(side) for side in sides)
         return 2 * axis.max_drop * (axis.drop - axis.max_drop) / variance
 
+    if jobs := first_wave(ledger, policy):
+        return jobs
+    gated = Evidence(ledger, policy).gated_series()
     strongest, count = max(map(evidence, gated)), len(gated[0].cells[0].head)
-    if count >= most or not -log(20) < strongest < log(300):
-        return None
-    step = next(step for step in (2, 3, 5, 8, most) if step > count)
-    return [(step, step)] * len(gated[0].cells)
+    if count >= policy.most or not -log(20) < strongest < log(300):
+        return []
+    step = next(step for step in (2, 3, 5, 8, policy.most) if step > count)
+    return [Job(variant, case, step) for variant in policy.variants for case in policy.cases]
 
 
 # name: (the `gate.samples` setting, the planner, whether base is stored)
 DESIGNS = {
-    "One sample": (Samples(min=1, max=1), next_wave, False),
-    "Eight repeats": (Samples(min=8, max=8), next_wave, False),
+    "One sample": (Samples(min=1, max=1), plan, False),
+    "Eight repeats": (Samples(min=8, max=8), plan, False),
     "Fixed ladder": (Samples(), ladder, False),
-    "storygate": (Samples(), next_wave, False),
-    "storygate, base stored": (Samples(), next_wave, True),
+    "storygate": (Samples(), plan, False),
+    "storygate, base stored": (Samples(), plan, True),
 }
 
 
@@ -128,7 +143,8 @@ def measure(scenario, design, trials):
     gate = SimulatedGate(scenario.limits, scenario.cases, *samples.bounds(scenario.cases), planner)
     rng = random.Random(0)
     sides = [lambda case, head=head: scenario.draw(rng, case, head) for head in (False, True)]
-    runs = (gate.run(*sides, warm) for _ in range(trials))
+    reached = getattr(scenario, "reached", 0)
+    runs = (gate.run(*sides, warm=warm, reached=rng.sample(range(scenario.cases), reached)) for _ in range(trials))
     return tuple(map(fmean, zip(*((run.blocked, run.outputs, run.waves) for run in runs), strict=True)))
 
 

@@ -9,8 +9,20 @@ class SampleFailed(Exception):
     """One output could not be written or scored. It is counted and replaced, never scored."""
 
 
-class Outage(SampleFailed):
-    """The provider stayed down through every retry, which says nothing of the prompt."""
+class Refused(SampleFailed):
+    """A model, or its provider's filter, would not take this text."""
+
+
+class Outage(StorygateError):
+    """A provider stayed down through every retry. That says nothing of the change, so it is never counted."""
+
+
+class CallRaised(StorygateError):
+    """One call of the app's function ended badly."""
+
+
+class MissingFunction(StorygateError):
+    """The file or the function that the config names is not there."""
 
 
 class LimitReached(StorygateError):

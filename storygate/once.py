@@ -18,14 +18,15 @@ class Once(Generic[T]):
             self._tasks[key].add_done_callback(lambda task: task.cancelled() or task.exception())
         return await asyncio.shield(self._tasks[key])
 
-    async def finish(self, grace: float = 0) -> None:
-        """Give running work `grace` seconds, cancel the rest, and forget it all."""
+    def forget(self, key: Hashable) -> None:
+        """Let work that has ended be done again."""
+        if key in self._tasks and self._tasks[key].done():
+            del self._tasks[key]
+
+    async def finish(self) -> None:
+        """Cancel running work, and forget it all."""
         running = [task for task in self._tasks.values() if not task.done()]
         self._tasks.clear()
-        try:
-            if running and grace:
-                await asyncio.wait(running, timeout=grace)
-        finally:
-            for task in running:
-                task.cancel()
+        for task in running:
+            task.cancel()
         await asyncio.gather(*running, return_exceptions=True)

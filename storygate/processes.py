@@ -9,6 +9,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from storygate.waits import Waits
+
 MAX_OUTPUT_BYTES = 2_000_000
 _ALLOWED = frozenset(
     {"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "CI"}
@@ -38,7 +40,10 @@ class Finished:
     too_long: bool = False
 
 
-async def run_shell(line: str, cwd: Path, env: Mapping[str, str], timeout: float, stdin: str = "") -> Finished:
+async def run_shell(
+    line: str, cwd: Path, env: Mapping[str, str], timeout: float, stdin: str = "", waits: Waits | None = None
+) -> Finished:
+    """`waits` holds the time that doesn't count towards `timeout`."""
     # Files, not pipes: a background child that keeps a pipe open would hold up the wait.
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as log:
         source.write(stdin.encode())
@@ -47,11 +52,10 @@ async def run_shell(line: str, cwd: Path, env: Mapping[str, str], timeout: float
             line, cwd=cwd, env=env, stdin=source, stdout=out, stderr=log, start_new_session=True
         )
         exited = asyncio.ensure_future(process.wait())
+        seconds_left = (waits or Waits()).countdown(timeout)
         try:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(timeout):
-                    while not exited.done() and os.fstat(out.fileno()).st_size <= MAX_OUTPUT_BYTES:
-                        await asyncio.wait([exited], timeout=0.1)
+            while not exited.done() and seconds_left() > 0 and os.fstat(out.fileno()).st_size <= MAX_OUTPUT_BYTES:
+                await asyncio.wait([exited], timeout=0.1)
             code = process.returncode
         finally:
             kill_group(process)

@@ -221,7 +221,9 @@ class Tallies(Record):
     # For each side and case in order: sample number -> its scores, in the order of `axes`.
     scores: dict[SideName, list[dict[int, list[float]]]]
     variety: dict[SideName, list[float]] = {}
-    under_floor: list[tuple[str, str]] = []  # axis and case, where a second judging agreed
+    under_floor: list[tuple[str, str]] = []  # axis and case, at head. Only release 0.1 writes it
+    under_floor_samples: list[tuple[SideName, str, int, str]] = []  # side, case, sample number and axis
+    cut_off_samples: list[tuple[SideName, str, int]] = []
     failures: dict[SideName, int] = {}
     fresh: bool = False  # earlier samples were discarded to start these
 

@@ -18,6 +18,9 @@ from storygate.errors import StorygateError
 MAX_FILE_BYTES = 50_000_000
 # Installed packages are borrowed, never copied, even where no .gitignore names them.
 _NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/")
+_LINK, _SUBMODULE = "120000", "160000"
+_MOST_LINKS = 40  # in one path, as in Linux. It ends a loop of them
+_DIFF_OPTIONS = ("--no-color", "--no-ext-diff", "--no-textconv")
 
 
 class GitError(StorygateError):
@@ -46,7 +49,9 @@ class Repository:
     def __exit__(self, *_: object) -> None:
         self._scratch.cleanup()
 
-    def git_bytes(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    def git_bytes(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, worst_code: int = 0
+    ) -> bytes:
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
             source.seek(0)
@@ -63,12 +68,21 @@ class Repository:
             except GitCommandNotFound:
                 raise GitError("git is not installed, or not on PATH.") from None
         code, output, complaint = done
-        if code:
+        if not 0 <= code <= worst_code:
             raise GitError(f"git {args[0]} failed: {complaint.strip() or f'exit code {code}'}")
         return output
 
     def git(self, *args: str, env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.git_bytes(*args, env=env)).removesuffix("\n")
+
+    def diff_texts(self, before: str, after: str) -> str:
+        """The hunks of a unified diff. Unlike difflib, git stays quick on long texts with many like lines."""
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            files = [Path(folder, "before"), Path(folder, "after")]
+            for file, text in zip(files, (before, after), strict=True):
+                file.write_text(f"{text}\n", encoding="utf-8", errors="replace")
+            changes = self.git_bytes("diff", *_DIFF_OPTIONS, "--text", "--no-index", *map(str, files), worst_code=1)
+        return changes[max(0, changes.find(b"\n@@")) :].decode(errors="replace").strip("\n")
 
     def relative(self, path: Path) -> str:
         """A path as git names it: from the root, with forward slashes."""
@@ -162,11 +176,27 @@ class Snapshot:
             if total > most_bytes:
                 what = f"{path} is" if len(hashes) == 1 else f"{path} and the files read with it are"
                 raise StorygateError(f"{what} larger than {most_bytes // 1_000_000} MB, the most that is read.")
-        return self._contents(hashes) if hashes else {}
+        found = self._contents(hashes) if hashes else {}
+        for path in paths:
+            if path not in found and (content := self._read_in_submodule(posixpath.normpath(path))) is not None:
+                found[path] = content
+        return found
+
+    def _read_in_submodule(self, path: str) -> bytes | None:
+        path = self.resolved(path)
+        folder = next((folder for folder in self.submodules if path.startswith(f"{folder}/")), None)
+        if folder is None:
+            return None
+        commit = self.blobs[folder]
+        if (self.repository.root / folder / ".git").exists():
+            with Repository(self.repository.root / folder) as submodule:
+                if submodule.resolve(commit):
+                    return Snapshot(submodule, commit, commit).read(path.removeprefix(f"{folder}/"))
+        raise GitError(f"{path} is in a submodule, and this clone lacks its commit {commit[:7]}. Fetch submodules.")
 
     def read_all(self, paths: list[str]) -> dict[str, bytes]:
         """Many of `blobs` in one git call."""
-        return self._contents({path: self.blobs[path] for path in paths})
+        return self._contents({path: self.blobs[path] for path in paths if path not in self.submodules})
 
     def _contents(self, hashes: dict[str, str]) -> dict[str, bytes]:
         names = "".join(f"{blob}\n" for blob in hashes.values()).encode()
@@ -174,14 +204,50 @@ class Snapshot:
         return {path: stream.read(int(stream.readline()) + 1)[:-1] for path in hashes}
 
     @cached_property
-    def blobs(self) -> dict[str, str]:
-        """Every file, with the hash of its contents."""
+    def _entries(self) -> list[tuple[str, str, str]]:
+        """Each path, with its mode and hash."""
         listing = self.repository.git("ls-tree", "-r", "-z", "--full-tree", self.tree)
         entries = (entry.split("\t", 1) for entry in listing.split("\0") if entry)
-        return {path: about.rsplit(" ", 1)[1] for about, path in entries}
+        return [(path, about[:6], about.rsplit(" ", 1)[1]) for about, path in entries]
+
+    @cached_property
+    def blobs(self) -> dict[str, str]:
+        """Every file and link with the hash of its contents, and every submodule with its commit."""
+        return {path: content for path, _, content in self._entries}
+
+    @cached_property
+    def submodules(self) -> set[str]:
+        return {path for path, mode, _ in self._entries if mode == _SUBMODULE}
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """Where each link leads, from the repository's root."""
+        paths = [path for path, mode, _ in self._entries if mode == _LINK]
+        targets = self.read_all(paths) if paths else {}
+        return {path: posixpath.normpath(posixpath.join(path, "..", os.fsdecode(to))) for path, to in targets.items()}
+
+    def resolved(self, path: str) -> str:
+        """The path with the links in it followed."""
+        for _ in range(_MOST_LINKS):
+            parts = path.split("/")
+            starts = ("/".join(parts[:length]) for length in range(1, len(parts) + 1))
+            if (link := next((start for start in starts if start in self.links), None)) is None:
+                break
+            path = posixpath.normpath(self.links[link] + path.removeprefix(link))
+        return path
+
+    @cached_property
+    def tree_hash(self) -> str:
+        """Equal for two snapshots with the same files."""
+        return self.repository.git("rev-parse", f"{self.tree}^{{tree}}")
 
     def diff(self, other: "Snapshot", paths: list[str]) -> str:
-        options = ("--no-color", "--no-ext-diff", "--no-textconv")
         literal = [f":(literal){path}" for path in paths]
-        changes = self.repository.git_bytes("diff", *options, self.tree, other.tree, "--", *literal)
+        changes = self.repository.git_bytes("diff", *_DIFF_OPTIONS, self.tree, other.tree, "--", *literal)
         return changes.decode(errors="replace")
+
+    def renames(self, later: "Snapshot") -> dict[str, str]:
+        """The old path of each file that git sees as moved, by its new path."""
+        options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
+        words = self.repository.git("diff-tree", *options, self.tree, later.tree).split("\0")
+        return dict(zip(words[2::3], words[1::3], strict=True))

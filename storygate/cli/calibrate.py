@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from storygate.changes.git import Repository
-from storygate.cli.shared import config_option, config_path
+from storygate.cli.shared import config_option, config_path, verbose_option
 from storygate.engine.calibrate import run_calibration
 from storygate.engine.options import Options
 from storygate.report.calibration import print_calibration, write_calibration
@@ -31,6 +31,7 @@ from storygate.suite.config import MOST_SAMPLES
     type=click.Path(file_okay=False, path_type=Path),
     help="A folder for calibration.json, calibration.md and a labels.csv to fill in.",
 )
+@verbose_option
 def calibrate(config: Path | None, samples: int | None, labels: Path | None, out: Path | None) -> int:
     """Tell each axis's noise, and what the gate will catch."""
     if out:  # before any money is spent

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from storygate.changes.git import Repository, Snapshot
-from storygate.cli.shared import config_path, fresh_option, out_option, run_and_tell
+from storygate.cli.shared import config_path, fresh_option, judge_model_option, out_option, run_and_tell, verbose_option
 from storygate.engine import gate
 from storygate.engine.options import Options, parse_shard, suite_folder
 from storygate.errors import StorygateError
@@ -32,6 +32,9 @@ from storygate.result import Result
 @click.option("--dry-run", is_flag=True, help="Render the prompts and estimate calls and cost, with no model call.")
 @click.option("--shard", metavar="K/N", help="Only fill the store with this share of the cases.")
 @click.option("--stores", type=click.Path(path_type=Path), help="A folder of shards' stores, to merge first.")
+@click.option("--gen-model", metavar="M", help="Write with this on both sides, in place of the app's own model.")
+@judge_model_option
+@verbose_option
 def check(
     base: str | None,
     head: str | None,
@@ -42,11 +45,20 @@ def check(
     dry_run: bool,
     shard: str | None,
     stores: Path | None,
+    gen_model: str | None,
+    judge_model: str | None,
 ) -> int:
     """Gate a change. Exits 0 when it passes, 1 when it is blocked and 2 on an error."""
     if out and not dry_run:  # not even a mistyped option may leave an earlier verdict behind
         (out / "result.json").unlink(missing_ok=True)
-    options = Options(force=force, fresh=fresh, shard=parse_shard(shard), stores=stores)
+    options = Options(
+        force=force,
+        fresh=fresh,
+        shard=parse_shard(shard),
+        stores=stores,
+        gen_models=(gen_model,) if gen_model else (),
+        judge_model=judge_model,
+    )
     with Repository(Path.cwd()) as repository:
         paths = list(dict.fromkeys(config_path(repository, config) for config in configs or [None]))
 

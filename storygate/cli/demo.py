@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from storygate.cli.shared import fresh_option, out_option, run_and_tell
+from storygate.cli.shared import fresh_option, out_option, run_and_tell, verbose_option
 from storygate.demo import choices
 from storygate.engine import gate
 from storygate.engine.options import Options
@@ -22,6 +22,7 @@ from storygate.suite.config import DEFAULT_CONFIG
 )
 @out_option
 @fresh_option
+@verbose_option
 def demo(gen_model: str, judge_model: str, edit: str, out: Path | None, fresh: bool) -> int:
     """Gate a prompt edit in a scratch repository, with no key. Exits 0 once there is a verdict, even a block."""
     from storygate.demo import display, scenario

@@ -6,7 +6,15 @@ from pathlib import Path
 import click
 
 from storygate.changes.git import Repository
-from storygate.cli.shared import config_option, config_path, fresh_option, out_option, run_and_tell
+from storygate.cli.shared import (
+    config_option,
+    config_path,
+    fresh_option,
+    judge_model_option,
+    out_option,
+    run_and_tell,
+    verbose_option,
+)
 from storygate.engine.evaluate import evaluate
 from storygate.engine.options import Options
 from storygate.suite.config import MOST_SAMPLES
@@ -15,11 +23,12 @@ from storygate.suite.config import MOST_SAMPLES
 @click.command("eval")
 @config_option
 @click.option("--gen-model", "gen_models", metavar="M", multiple=True, help="Write with this; repeat for a bake-off.")
-@click.option("--judge-model", metavar="M", help="Judge with this.")
+@judge_model_option
 @click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), help="Per case. [default: enough for a baseline]")
 @click.option("--live", is_flag=True, help="Reach every model once, even when the store could answer.")
 @out_option
 @fresh_option
+@verbose_option
 def eval_command(
     config: Path | None,
     gen_models: tuple[str, ...],

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from storygate.changes.git import Repository
+from storygate.cli.log import start_log
 from storygate.report.files import write_reports
 from storygate.report.terminal import print_result, progress, say
 from storygate.result import Result
@@ -20,6 +21,14 @@ out_option = click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for result.json and the reports."
 )
 fresh_option = click.option("--fresh", is_flag=True, help="Discard stored samples and start again.")
+judge_model_option = click.option("--judge-model", metavar="M", help="Judge with this.")
+verbose_option = click.option(
+    "--verbose",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, parameter, verbose: start_log(verbose=verbose),
+    help="Log each request, retry and decision, and a crash's traceback.",
+)
 
 
 def config_path(repository: Repository, given: Path | None) -> str:

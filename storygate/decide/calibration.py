@@ -7,7 +7,8 @@ from math import ceil, floor, sqrt
 from statistics import NormalDist, fmean
 
 from storygate.decide.agreement import Agreement
-from storygate.decide.simulation import Draw, Limit, SimulatedGate
+from storygate.decide.policy import Limit
+from storygate.decide.simulation import Draw, SimulatedGate
 from storygate.decide.stopping import Scores, within_cases
 from storygate.result import Notice, Record
 
@@ -27,6 +28,10 @@ class Sampled:
     scores: Cases
     limit: Limit
     gated: bool = True
+
+    @property
+    def max_drop(self) -> float:
+        return self.limit.for_cases(len(self.scores))
 
 
 class AxisCalibration(Record):
@@ -72,8 +77,7 @@ def calibrate(axes: Sequence[Sampled], least: int, most: int, output_cost: float
     warm = simulator.unchanged(gated, output_cost, warm=True)[2]
     suggested = _suggestions(gated, most) if false_block > FALSE_BLOCK_GOAL else {}
     loosened = [
-        replace(axis, limit=replace(axis.limit, max_drop=suggested.get(axis.name, axis.limit.max_drop)))
-        for axis in gated
+        replace(axis, limit=replace(axis.limit, max_drop=suggested.get(axis.name, axis.max_drop))) for axis in gated
     ]
     warnings = [
         Notice(
@@ -99,7 +103,7 @@ def calibrate(axes: Sequence[Sampled], least: int, most: int, output_cost: float
                 gated=axis.gated,
                 mean=_mean(axis.scores),
                 noise=_noise(axis),
-                max_drop=axis.limit.max_drop,
+                max_drop=axis.max_drop,
                 pass_fail=axis.limit.pass_fail,
                 pinned=_mean(axis.scores) >= PINNED,
                 false_block=blame.get(axis.name),
@@ -122,13 +126,13 @@ def _noise(axis: Sampled) -> float:
 def _suggestions(gated: Sequence[Sampled], most: int) -> dict[str, float]:
     """Limits that noise at the cap passes so seldom that the noisy axes together stay within the goal."""
     errors = {axis.name: _noise(axis) * sqrt(2 / most / len(axis.scores)) for axis in gated}
-    noisy = [axis for axis in gated if 4 * errors[axis.name] > axis.limit.max_drop]
+    noisy = [axis for axis in gated if 4 * errors[axis.name] > axis.max_drop]
     if not noisy:
         return {}
     # Half of the goal is left for runs that stop early.
     reach = -NormalDist().inv_cdf(FALSE_BLOCK_GOAL / 2 / len(noisy))
     needed = {axis.name: round(STEP * ceil(reach * errors[axis.name] / STEP), 2) for axis in noisy}
-    return {axis.name: needed[axis.name] for axis in noisy if needed[axis.name] > axis.limit.max_drop}
+    return {axis.name: needed[axis.name] for axis in noisy if needed[axis.name] > axis.max_drop}
 
 
 def _widened(scores: Scores, limit: Limit) -> list[float]:
@@ -164,7 +168,7 @@ class _Simulator:
     ) -> tuple[float, dict[str, float], Forecast]:
         """The chance of a false block, each axis's own chance, and what a run takes."""
         gate, draw = self._gate([axis.limit for axis in axes]), self._resampler(axes, random.Random(0))
-        runs = (gate.run(draw, draw, warm) for _ in range(self.trials))
+        runs = (gate.run(draw, draw, warm=warm) for _ in range(self.trials))
         figures = [(run.blocked, run.outputs, run.waves, *run.blocking) for run in runs]
         blocked, outputs, waves, *blame = map(fmean, zip(*figures, strict=True))
         forecast = Forecast(outputs=outputs, waves=waves, cost=None if output_cost is None else outputs * output_cost)
@@ -173,7 +177,7 @@ class _Simulator:
     def smallest_drop_caught(self, axis: Sampled) -> float | None:
         """By the mean of this axis alone, with no help from its floor."""
         axis = replace(axis, limit=replace(axis.limit, floor=None))
-        steps = range(floor(axis.limit.max_drop / STEP + 1e-9) + 1, floor((_mean(axis.scores) - 1) / STEP + 1e-9) + 1)
+        steps = range(floor(axis.max_drop / STEP + 1e-9) + 1, floor((_mean(axis.scores) - 1) / STEP + 1e-9) + 1)
         return next((round(step * STEP, 2) for step in steps if self._catches(axis, step * STEP)), None)
 
     def _catches(self, axis: Sampled, drop: float) -> bool:

@@ -7,7 +7,6 @@ from statistics import fmean
 
 from storygate.decide.stopping import Series
 
-_SIGNIFICANCE = 0.01
 _SMALLEST_EXCESS = 3
 
 
@@ -25,15 +24,17 @@ def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
-def lean_to_head(base: Attempts, head: Attempts) -> bool:
+def lean_to_head(base: Attempts, head: Attempts, significance: float = 0.01) -> bool:
     """Fisher's exact test, one-sided."""
+    if not head.failed:
+        return False
     failed = base.failed + head.failed
     ways = _log_choose(base.total + head.total, failed)
     chance = sum(
         math.exp(_log_choose(head.total, count) + _log_choose(base.total, failed - count) - ways)
         for count in range(head.failed, min(failed, head.total) + 1)
     )
-    return chance < _SIGNIFICANCE
+    return chance < significance
 
 
 def could_hide_a_drop(base: Attempts, head: Attempts, gated: Sequence[Series], at_cap: bool) -> bool:

@@ -7,6 +7,7 @@ The cases are fixed, so noise is what differs between samples of one case.
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, log, sqrt
 
 Scores = Sequence[float]
@@ -15,7 +16,6 @@ ODDS_TO_BLOCK = 150  # far above the odds to pass: any axis can raise a false al
 ODDS_TO_PASS = 20
 CLEARANCE = 2 / 3  # standard errors between a settled drop and the limit
 FINEST_LIMIT = 0.125  # a tighter limit is sampled like this one, since no sample tells zero from nearly zero
-FEW_FLOOR_CASES = 2  # when no more trip a floor, their base is sampled to the cap, since it may do the same
 # One imagined observation of noise, so that scores which agree by luck are not taken as exact.
 PRIOR_NOISE = 0.5
 PRIOR_PASS_FAIL_NOISE = 2.0
@@ -27,7 +27,6 @@ class Cell:
 
     base: Scores
     head: Scores
-    shared: bool = False  # both sides made the same requests: no delta, no noise, nothing to buy
 
     @property
     def drop(self) -> float:
@@ -41,8 +40,9 @@ class Series:
     cells: Sequence[Cell]
     max_drop: float
     pass_fail: bool = False
+    shared: bool = False  # both sides have the same samples: no delta, no noise, nothing to buy
 
-    @property
+    @cached_property
     def drop(self) -> float:
         return sum(cell.drop for cell in self.cells) / len(self.cells)
 
@@ -91,12 +91,12 @@ def _prior(pass_fail: bool) -> Spread:
     return Spread(PRIOR_PASS_FAIL_NOISE if pass_fail else PRIOR_NOISE, 1)
 
 
-class _Evidence:
+class _Test:
     """What one axis's samples say so far."""
 
     def __init__(self, series: Series) -> None:
         self.cases = len(series.cells)
-        self.cells = cells = [cell for cell in series.cells if not cell.shared]
+        self.cells = cells = [] if series.shared else series.cells
         self.drop, self.over = series.drop, series.over
         self.limit = max(series.max_drop, FINEST_LIMIT)
         self.base, self.head = (
@@ -140,30 +140,26 @@ class _Evidence:
 
 
 def assess(series: Series) -> Assessment:
-    evidence = _Evidence(series)
-    return Assessment(evidence.margin(), evidence.settled)
+    test = _Test(series)
+    return Assessment(test.margin(), test.settled)
 
 
-def next_wave(gated: Sequence[Series], most: int) -> list[tuple[int, int]] | None:
+def next_wave(gated: Sequence[Series], most: int, *, look_for_disasters: bool = True) -> list[tuple[int, int]] | None:
     """The total (base, head) samples wanted for each case, or None to stop."""
-    axes = [_Evidence(series) for series in gated if series.cells]
-    if not any(axis.cells for axis in axes) or any(axis.settled and axis.over for axis in axes):
+    tests = [_Test(series) for series in gated if not series.shared]
+    if not tests or any(test.settled and test.over for test in tests):
         return None
-    rows = list(zip(*(series.cells for series in gated if series.cells), strict=True))
-    shared = [all(cell.shared for cell in row) for row in rows]
-    have = [(min(most, max(len(c.base) for c in row)), min(most, max(len(c.head) for c in row))) for row in rows]
-    base, head = 0, max(_to_meet_disasters(series.max_drop, len(rows)) for series in gated)
-    if doubtful := [axis for axis in axes if not axis.settled]:
-        fewest = min(min(counts) for counts, same in zip(have, shared, strict=True) if not same)
-        base = head = max(head, _next_count(doubtful, fewest))
-    plan = [
-        counts if same else (max(counts[0], min(base, most)), max(counts[1], min(head, most)))
-        for counts, same in zip(have, shared, strict=True)
-    ]
-    return None if plan == have else plan
+    have = [(min(most, len(cell.base)), min(most, len(cell.head))) for cell in gated[0].cells]
+    base = head = 0
+    if look_for_disasters:
+        head = max(to_meet_disasters(series.max_drop, len(have)) for series in gated)
+    if doubtful := [test for test in tests if not test.settled]:
+        base = head = max(head, _next_count(doubtful, fewest=min(map(min, have))))
+    wanted = [(max(at_base, min(base, most)), max(at_head, min(head, most))) for at_base, at_head in have]
+    return None if wanted == have else wanted
 
 
-def _next_count(doubtful: Sequence[_Evidence], fewest: int) -> int:
+def _next_count(doubtful: Sequence[_Test], fewest: int) -> int:
     """The smallest count that is likely to end the run, from a quarter more to three times as many."""
 
     def ends_the_run(count: int) -> bool:
@@ -174,24 +170,19 @@ def _next_count(doubtful: Sequence[_Evidence], fewest: int) -> int:
     return counts.start + bisect_left(counts, True, key=ends_the_run)
 
 
-def _to_meet_disasters(max_drop: float, cases: int) -> int:
+def to_meet_disasters(max_drop: float, cases: int) -> int:
     """A fall of twice the limit may be a few 5s turned to 1s. This many head samples a case meet one 9 times in 10."""
     share_of_outputs = 2 * max(max_drop, 0.3) / 4
     return ceil(log(10) / share_of_outputs / cases)
 
 
-def baseline_target(scores: Sequence[tuple[Sequence[Scores], float, bool]], most: int) -> int:
+def baseline_target(cases: Sequence[Scores], max_drop: float, pass_fail: bool) -> int:
     """Samples of each case to store, so that later pull requests nearly always pay for head alone.
 
-    That takes a base whose standard error is a sixth of the limit, on every axis.
+    That takes a base whose standard error is a sixth of the limit.
     """
-    wanted = [1]
-    for cases, max_drop, pass_fail in scores:
-        if cases := [case for case in cases if case]:
-            spread = within_cases(cases)
-            if not spread.freedom:  # lone samples: take all that differs between cases for noise
-                spread = within_cases([[case[0] for case in cases]])
-            noise = (spread + _prior(pass_fail)).variance
-            wanted.append(ceil(noise / len(cases) / (max(max_drop, FINEST_LIMIT) / 6) ** 2))
-            wanted.append(_to_meet_disasters(max_drop, len(cases)))
-    return min(most, max(wanted))
+    spread = within_cases(cases)
+    if not spread.freedom:  # lone samples: take all that differs between cases for noise
+        spread = within_cases([[case[0] for case in cases]])
+    noise = (spread + _prior(pass_fail)).variance
+    return ceil(noise / len(cases) / (max(max_drop, FINEST_LIMIT) / 6) ** 2)

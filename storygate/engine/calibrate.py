@@ -7,7 +7,7 @@ from pathlib import Path
 from storygate.changes.git import MAX_FILE_BYTES, Snapshot
 from storygate.decide.agreement import agreement
 from storygate.decide.calibration import Calibration, Sampled, calibrate
-from storygate.decide.simulation import Limit
+from storygate.engine.comparison import limit_of
 from storygate.engine.evaluate import evaluate
 from storygate.engine.options import Options
 from storygate.errors import StorygateError
@@ -66,7 +66,7 @@ def _sampled(result: Result, suite: Suite) -> list[Sampled]:
         Sampled(
             name,
             [[output.grades[name].score for output in case] for case in cases],
-            Limit(suite.config.max_drop(axis), axis.kind == "checks", axis.floor),
+            limit_of(axis, suite.config),
             gated=not axis.advisory,
         )
         for name, axis in suite.config.axes.items()

@@ -2,9 +2,11 @@
 
 import math
 
+from storygate.decide.ledger import ALL_CASES, Ledger
+from storygate.decide.planner import first_wave
 from storygate.engine.comparison import Comparison
-from storygate.gateway.budget import cost_of, prompt_tokens, token_limit
-from storygate.gateway.caller import Caller
+from storygate.gateway.budget import cost_of, token_limit
+from storygate.result import SideName
 from storygate.suite.config import Model
 
 _OUTPUT_TOKENS = 1000
@@ -13,38 +15,54 @@ _TOKENS_PER_QUESTION = 60
 
 
 def estimate(comparison: Comparison) -> str:
-    config, ruler = comparison.config, comparison.ruler
-    caller = Caller(config.limits, [])
-    least, most = config.gate.samples.bounds(len(ruler.gated))
-    judge = config.judge if comparison.grader.needs_judge else None
-    questions = sum(len(axis.traps.catalog) if axis.traps else bool(axis.rubric) for axis in ruler.axes.values())
-
-    def cost(model: Model | None, read: int, written: int) -> float:
-        price = model and caller.price(model)
-        return cost_of(price, read, written) if price else math.nan
-
-    def one_sample(model: Model | None, prompt: int) -> float:
-        length = min((model and token_limit(model)) or _OUTPUT_TOKENS, _OUTPUT_TOKENS)
-        asked = questions * _TOKENS_PER_QUESTION
-        return cost(model, prompt, length) + (cost(judge, _JUDGE_PROMPT_TOKENS + asked + length, asked) if judge else 0)
-
-    outputs, costs = [0, 0], [0.0, 0.0]
-    for generator in comparison.generators:
-        for pairing in ruler.pairings:
-            alike = not pairing.ungated and comparison.same_requests(pairing.case)
-            if generator.side == "base" and (alike or pairing.ungated):
-                continue
-            each = one_sample(generator.model, prompt_tokens(generator.rendered.get((pairing.case.id, 0), [])))
-            for end, count in enumerate((least, least if alike or pairing.ungated or not comparison.base else most)):
-                outputs[end] += count
-                costs[end] += count * each
-    sets = len(comparison.generators) if config.variety_pass and len(ruler.gated) > 1 else 0
-    calls = [count * (bool(comparison.head.model) + bool(judge)) + sets for count in outputs]
+    least, most = _sample_counts(comparison)
+    each = {sample: _one_sample(comparison, *sample) for sample in least}
+    sets = len(comparison.surveys) if comparison.config.variety_pass and len(comparison.cases) > 1 else 0
+    outputs = [sum(counts.values()) for counts in (least, most)]
+    calls = [sets + sum(count * each[sample][0] for sample, count in counts.items()) for counts in (least, most)]
+    costs = [sum(count * each[sample][1] for sample, count in counts.items()) for counts in (least, most)]
     money = "unknown" if math.isnan(costs[0]) else f"about ${costs[0]:.2f} to ${costs[1]:.2f}"
+    cases = len(comparison.ruler.pairings)
     lines = [
-        f"{len(ruler.pairings)} cases: {outputs[0]} to {outputs[1]} outputs, {calls[0]} to {calls[1]} model calls.",
+        f"{cases} cases: {outputs[0]} to {outputs[1]} outputs, {calls[0]} to {calls[1]} model calls.",
         f"Cost: {money}, with an empty store and outputs of up to {_OUTPUT_TOKENS:,} tokens.",
     ]
-    if comparison.head.settings.pipeline:
-        lines.append("This counts one call for the pipeline. Each further step adds one to every output.")
+    if not comparison.surveys["head"].is_whole:
+        lines.append("This counts the calls that could be foreseen without a model. A tool loop makes more.")
     return "\n".join(lines)
+
+
+def _sample_counts(comparison: Comparison) -> tuple[dict[tuple[SideName, str], int], dict[tuple[SideName, str], int]]:
+    """The fewest and the most samples to pay for, by side and case."""
+    policy = comparison.policy()
+    differs = comparison.has_baseline and comparison.change.is_found
+    sides: list[SideName] = list(comparison.surveys) if differs else ["head"]
+    first = {job.case: job.count for job in first_wave(Ledger(), policy) if job.case != ALL_CASES}
+    least = {(side, case): count for case, count in first.items() for side in sides}
+    most = dict.fromkeys(least, policy.cap(len(policy.cases))) if differs else dict(least)
+    ungated: dict[tuple[SideName, str], int] = {
+        ("head", pairing.case.id): policy.least for pairing in comparison.ruler.pairings if pairing.ungated
+    }
+    return least | ungated, most | ungated
+
+
+def _one_sample(comparison: Comparison, side: SideName, case: str) -> tuple[int, float]:
+    """Its calls and its cost, which is NaN when a price is unknown."""
+
+    def cost(model: Model, read: int, written: int) -> float:
+        price = comparison.gateway.caller.price(model)
+        return cost_of(price, read, written) if price else math.nan
+
+    glimpse = comparison.surveys[side].first_glimpse(case)
+    costs, length = [], _OUTPUT_TOKENS
+    for model, prompt in glimpse.calls if glimpse else []:
+        length = min(token_limit(model) or _OUTPUT_TOKENS, _OUTPUT_TOKENS)
+        costs.append(cost(model, prompt, length))
+    unseen = math.nan if comparison.surveys[side].is_opaque else 0
+    if comparison.config.judge and comparison.panel.needs_judge:
+        axes = comparison.ruler.axes.values()
+        asked = _TOKENS_PER_QUESTION * sum(
+            len(axis.traps.catalog) if axis.traps else bool(axis.rubric) for axis in axes
+        )
+        costs.append(cost(comparison.config.judge, _JUDGE_PROMPT_TOKENS + asked + length, asked))
+    return len(costs), sum(costs) + unseen

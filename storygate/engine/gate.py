@@ -1,21 +1,27 @@
 """One run from start to finish. Whatever goes wrong becomes a result with the verdict `error`."""
 
 import asyncio
-import os
+import logging
 import time
 import traceback
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from storygate.changes.git import Snapshot
 from storygate.engine import notices
 from storygate.engine.comparison import Comparison
+from storygate.engine.concealment import conceal_in
 from storygate.engine.options import Options
+from storygate.engine.prepare import prepare
+from storygate.engine.prompt_diff import prompt_diff
+from storygate.engine.suites import load_suites
 from storygate.errors import StorygateError
-from storygate.redaction import hide, hide_environment, redact, redact_message
+from storygate.redaction import hide_environment, redact_message
 from storygate.result import CaseResult, Result, Side
 from storygate.suite.load import suite_name
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ def check(base: Snapshot | None, head: Snapshot, config: str, options: Options, 
             if result.skipped_because is None:
                 from storygate.engine.measure import measure
 
-                await measure(comparison, result, deadline, samples)
+                await measure(comparison, result, deadline=deadline, samples=samples)
 
     try:
         asyncio.run(run())
@@ -43,10 +49,7 @@ def check(base: Snapshot | None, head: Snapshot, config: str, options: Options, 
         result.errors.append(describe(error))
         result.name = result.name or suite_name(base or head, head, config)
     result.spend.seconds = time.monotonic() - started
-    for told in result.warnings:
-        told.message = redact_message(told.message)
-    for failure in result.failures:
-        failure.reason = redact_message(failure.reason)
+    conceal_in(result)
     return result
 
 
@@ -56,6 +59,7 @@ def preview(base: Snapshot, head: Snapshot, config: str, options: Options) -> Pr
 
     async def run() -> Preview:
         async with _prepared(base, head, result, options) as (comparison, _):
+            conceal_in(result)
             return Preview(result, result.skipped_because is None, comparison)
 
     return asyncio.run(run())
@@ -64,8 +68,12 @@ def preview(base: Snapshot, head: Snapshot, config: str, options: Options) -> Pr
 def describe(error: BaseException) -> str:
     if isinstance(error, StorygateError | OSError):
         return redact_message(str(error))
+    _log.debug("The crash in full:", exc_info=error)
     place = traceback.extract_tb(error.__traceback__)[-1]
-    return redact_message(f"storygate crashed, which is a bug in it: {error!r} at {place.filename}:{place.lineno}.")
+    return redact_message(
+        f"storygate crashed, which is a bug in it: {error!r} at {place.filename}:{place.lineno}. "
+        "--verbose shows the traceback."
+    )
 
 
 def _blank(base: Snapshot | None, head: Snapshot, config: str) -> Result:
@@ -83,41 +91,32 @@ def _blank(base: Snapshot | None, head: Snapshot, config: str) -> Result:
 async def _prepared(
     base: Snapshot | None, head: Snapshot, result: Result, options: Options
 ) -> AsyncIterator[tuple[Comparison, float | None]]:
-    comparison = Comparison(base, head, result.config, options)
-    timeout = comparison.config.limits.timeout
+    suites = load_suites(base, head, result.config, options)
+    config = suites.ruling.config
+    result.name, result.judge = config.name, config.judge.model if config.judge else None
+    timeout = config.limits.timeout
     deadline = timeout and asyncio.get_running_loop().time() + timeout
-    for config in (comparison.config, comparison.proposed.config):
-        for model in filter(None, (config.generate, config.judge)):
-            hide(os.environ.get(model.api_key_env or "", ""))
-    try:
+    async with AsyncExitStack() as cleanup:
         try:
             async with asyncio.timeout_at(deadline):
-                await comparison.prepare()
+                comparison = await prepare(base, suites, options, result=result, cleanup=cleanup)
+                await _summarise(comparison, result)
         except TimeoutError:
             raise StorygateError(
                 f"limits.timeout ({timeout:g} s) was reached while the app's code was building prompts. Does it hang?"
             ) from None
-        finally:
-            _identify(comparison, result)
-        _summarise(comparison, result)
         yield comparison, deadline
-    finally:
-        await comparison.close()
 
 
-def _identify(comparison: Comparison, result: Result) -> None:
-    result.name, result.ruler_sha = comparison.config.name, comparison.ruler_sha
-    result.judge = comparison.config.judge.model if comparison.config.judge else None
-    for side, generator in ((result.base, comparison.base), (result.head, comparison.head)):
-        if side and generator:
-            side.prompt_sha, side.model = generator.prompt_sha, generator.settings.model
-
-
-def _summarise(comparison: Comparison, result: Result) -> None:
-    ruler = comparison.ruler
+async def _summarise(comparison: Comparison, result: Result) -> None:
+    ruler, surveys = comparison.ruler, comparison.surveys
     result.waiting = ruler.waiting
-    if not comparison.changed:
-        result.skipped_because = "No prompt changed."
+    if comparison.options.format_1_hashes:
+        from storygate.engine.release_0_1 import add_format_1_hashes
+
+        await add_format_1_hashes(comparison, result)
+    if not comparison.needs_a_run:
+        result.skipped_because = notices.why_skipped(comparison)
     elif not ruler.pairings or not (ruler.axes or ruler.newly_taught or ruler.added):
         result.skipped_because = "Every axis or every case still waits for its lesson, so nothing can be graded."
     if result.skipped_because:
@@ -125,7 +124,8 @@ def _summarise(comparison: Comparison, result: Result) -> None:
         result.warnings += notices.about_files(comparison)
         return
     result.warnings += notices.about_suite(comparison)
-    result.prompt_diff = redact(comparison.prompt_diff())
+    if comparison.has_baseline and comparison.change.is_found:
+        result.prompt_diff = await prompt_diff(surveys["base"], surveys["head"], comparison.change)
     result.cases = [
         CaseResult(id=pairing.case.id, fields=pairing.case.fields, ungated_because=pairing.ungated)
         for pairing in ruler.pairings

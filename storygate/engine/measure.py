@@ -1,133 +1,177 @@
 """Samples a prepared comparison, and writes what it finds into the result."""
 
-from statistics import fmean
+import asyncio
+import logging
+from collections.abc import Collection
 
-from storygate.decide.failures import could_hide_a_drop, lean_to_head
+from storygate.decide.evidence import Evidence
+from storygate.decide.planner import is_unfinished
 from storygate.decide.rule import verdict
 from storygate.engine import notices
-from storygate.engine.comparison import Comparison
-from storygate.engine.evidence import Evidence
-from storygate.engine.scoreboard import axis_results, mean_usage
-from storygate.engine.unscored import recall_unscored, remember_unscored
+from storygate.engine.additions import grade_new_axes, try_edited_ruler
+from storygate.engine.comparison import Comparison, identify
+from storygate.engine.memory import StoredFailures, carried_tallies, ledger_from, tallies_of
+from storygate.engine.outputs import add_outputs
+from storygate.engine.sampler import Sampler
+from storygate.engine.scoreboard import Scoreboard
 from storygate.engine.waves import Waves
-from storygate.errors import StorygateError
-from storygate.gateway.caller import Caller
-from storygate.gateway.client import Client
-from storygate.gateway.store import FILE_NAME, Store, store_folder
-from storygate.result import Failure, Notice, Result
-from storygate.suite.config import Model
+from storygate.errors import LimitReached, StorygateError
+from storygate.result import Notice, Result, Tallies
 
 _GRACE_SECONDS = 30
+_log = logging.getLogger(__name__)
 
 
-def models_of(comparison: Comparison) -> list[Model]:
-    graders = (comparison.grader, comparison.proposed_grader)
-    judges = [grader.suite.config.judge for grader in graders if grader.needs_judge or grader.suite.config.variety_pass]
-    return [model for model in (*(generator.model for generator in comparison.generators), *judges) if model]
-
-
-def _client(comparison: Comparison) -> Client:
-    options, limits = comparison.options, comparison.config.limits
-    if (shares := options.shard[1] if options.shard else len(options.gen_models)) > 1:
-        cost, calls = limits.max_cost, limits.max_calls
-        limits = limits.model_copy(update={"max_cost": cost and cost / shares, "max_calls": calls and calls // shares})
-    repository, folder = comparison.head.snapshot.repository, store_folder()
-    for place in filter(None, (folder, options.stores and options.stores.resolve())):
-        if place.is_relative_to(repository.root) and repository.git("ls-files", "--", f"{place}/*{FILE_NAME}*"):
-            raise StorygateError(
-                f"A sample store is committed in {repository.relative(place)}, and committed samples can't be trusted. "
-                "Remove it, and keep STORYGATE_CACHE_DIR outside the repository."
-            )
-    store = Store(None if options.untrusted else folder)
-    if options.stores:
-        store.merge(options.stores, options.fresh)
-    # The shards of a fresh run have discarded the old samples already, and their new ones must stay.
-    return Client(
-        Caller(limits, models_of(comparison), repository.root / comparison.suite.folder),
-        store,
-        options.fresh and not options.stores,
-    )
-
-
-async def measure(comparison: Comparison, result: Result, deadline: float | None, samples: int | None) -> None:
-    client, grace = _client(comparison), 0
-    waves = Waves(Evidence(comparison, client), samples)
-    if comparison.options.carried and not comparison.options.fresh:
-        waves.evidence.carry(comparison.options.carried)
-    recall_unscored(waves.evidence)
-    finished = False
+async def measure(comparison: Comparison, result: Result, *, deadline: float | None, samples: int | None) -> None:
+    """`samples` fixes the count for each case."""
+    gateway, grace = comparison.gateway, 0
+    for survey in comparison.surveys.values():
+        if not survey.is_whole:  # app code may have kept a placeholder
+            await survey.variant.target.reset()
+    run = Measurement(comparison, result, samples=samples, carried=carried_tallies(comparison, result))
     try:
-        await waves.run(deadline)
-        while client.outdated:
+        await run.sample(deadline)
+        while gateway.outdated:
             message = "The provider now serves another version of a model, so its earlier samples were dropped."
             result.warnings.append(Notice(kind="new_version", message=message))
-            client.start_over()
-            for generator in comparison.generators:
-                await generator.forget()
-            waves = Waves(Evidence(comparison, client), samples)
-            await waves.run(deadline)
-        finished = True
+            gateway.start_over()
+            run = Measurement(comparison, result, samples=samples, carried=None)
+            await run.sample(deadline)
         if comparison.options.shard:
             result.verdict = "skipped"
             result.skipped_because = "Shard {}/{} stored its samples, and gives no verdict.".format(
                 *comparison.options.shard
             )
         else:
-            _decide(waves, result)
+            run.decide()
     except StorygateError:
-        grace = 0 if waves.limit else _GRACE_SECONDS
+        grace = 0 if run.limit else _GRACE_SECONDS
         raise
     finally:
-        remember_unscored(waves.evidence, finished)
-        await client.close(grace)
-        _describe(waves, result)
+        await gateway.finish(grace)
+        await run.sampler.close()
+        run.describe()
 
 
-def _decide(waves: Waves, result: Result) -> None:
-    evidence = waves.evidence
-    result.axes = axis_results(evidence)
-    result.variety = evidence.sets.result()
-    if evidence.pairs:
-        result.tallies = evidence.tallies()
-        base, head = evidence.attempts("base"), evidence.attempts("head")
-        if lean_to_head(base, head) or could_hide_a_drop(base, head, evidence.series(evidence.gated_axes), True):
+class Measurement:
+    """One ledger, from its first sample to its verdict."""
+
+    def __init__(self, comparison: Comparison, result: Result, *, samples: int | None, carried: Tallies | None) -> None:
+        self._comparison, self._result, self._carried = comparison, result, carried
+        policy = comparison.policy(samples)
+        self.sampler = Sampler(comparison, ledger_from(carried, comparison, policy))
+        self.waves = Waves(comparison, self.sampler, policy)
+        self.limit: str | None = None  # that acted as the cap
+        self._ruler_is_untried = comparison.ruler_edited
+        self._ungraded: list[str] = []  # why outputs have no score on axes that gate nothing yet
+        if carried:
+            comparison.gateway.versions |= carried.versions
+            if carried.fresh:  # another job discarded the older samples, and this store may still have them
+                comparison.gateway.since = carried.created
+            for variant in policy.variants:
+                for case in policy.cases:
+                    self.sampler.pass_over(
+                        variant, case, (one.number for one in self.sampler.ledger.scored(variant, case))
+                    )
+        self._failures = StoredFailures(comparison, policy.cases)
+        self._failures.recall(self.sampler, counted=carried is not None)
+
+    async def sample(self, deadline: float | None) -> None:
+        try:
+            async with asyncio.timeout_at(deadline):
+                await self._sample()
+        except (LimitReached, TimeoutError) as limit:
+            self.limit = str(limit) or f"limits.timeout ({self._comparison.config.limits.timeout:g} s) was reached"
+            if self.sampler.unconfirmed:
+                raise StorygateError(
+                    f"{self.limit} while an output under a floor awaited its second judging."
+                ) from None
+            if self._ruler_is_untried or not self.waves.has_minimum:
+                raise StorygateError(
+                    f"{self.limit} before every case had its minimum of samples. Raise the limit, or run again: "
+                    "finished samples are kept."
+                ) from None
+
+    async def _sample(self) -> None:
+        comparison, waves = self._comparison, self.waves
+        if comparison.options.live:
+            await self.sampler.reach_models("head", comparison.ruler.pairings[0].case.id)
+        await waves.take_stock(carried=self._carried is not None)
+        if comparison.options.shard:
+            await waves.run_shard(*comparison.options.shard)
+            return
+        await waves.run_first()
+        self._ungraded = await grade_new_axes(comparison, self.sampler, samples=waves.policy.least)
+        await try_edited_ruler(comparison, self.sampler)
+        self._ruler_is_untried = False
+        await waves.run_rest(self._waived)
+
+    def _waived(self) -> Collection[str]:
+        self._identify()
+        return self._comparison.options.waived(self._result.head) if self._result.head else ()
+
+    def _identify(self) -> None:
+        """Samples may read files that the probes never got to."""
+        for name, survey in self._comparison.surveys.items():
+            if side := self._result.base if name == "base" else self._result.head:
+                identify(side, survey, self._comparison.cases)
+
+    def decide(self) -> None:
+        result, policy = self._result, self.waves.policy
+        self._identify()
+        result.axes = Scoreboard(self._comparison, self.sampler, policy).rows()
+        result.variety = self.waves.sets.result()
+        if policy.base and policy.cases:
+            self._weigh(Evidence(self.sampler.ledger, policy))
+        if self._ungraded:
+            self._tell_of_ungraded()
+        result.verdict = verdict(result.axes, result.errors)
+        _log.info("Verdict: %s", result.verdict)
+        if self.limit:
+            result.warnings.append(Notice(kind="limit", message=f"{self.limit}, so the samples drawn by then decide."))
+        if problem := self.waves.sets.problem:
+            result.warnings.append(Notice(kind="variety", message=f"Variety was not measured: {problem}."))
+
+    def _weigh(self, evidence: Evidence) -> None:
+        """What the scores alone don't say."""
+        comparison, result, ledger, policy = self._comparison, self._result, self.sampler.ledger, self.waves.policy
+        counted = set(evidence.cases)
+        for case in result.cases:
+            case.reached = case.id in counted or case.ungated_because is not None
+        if not evidence.reached and comparison.change.is_found:
+            result.warnings.append(notices.about_reaching_nothing(comparison))
+        result.tallies = tallies_of(ledger, comparison, result, reached=evidence.reached, carried=self._carried)
+        if evidence.failures_hide_a_drop():
+            base, head = evidence.failures()
             result.errors.append(
                 f"{head.failed} of {head.total} outputs failed at head, against {base.failed} of {base.total} at base, "
                 "so the scores may hide a regression. Fix what makes head fail. If it was a passing fault, run fresh."
             )
-    if ungraded := evidence.ungraded:
-        ruler, told = evidence.comparison.ruler, f"The first time, {ungraded[0].rstrip('.')}."
+        if evidence.is_bottomed_out():
+            result.errors.append(
+                "Every output scores 1 on every gated axis, at base and at head, so nothing could have fallen. "
+                "Read a few outputs: either the app is not giving real answers here, or the axes can't be met."
+            )
+        if not self.limit and any(row.status == "regressed" and row.name not in self._waived() for row in result.axes):
+            for row in result.axes:
+                row.unfinished = row.name in policy.limits and is_unfinished(ledger, policy, row.name)
+
+    def _tell_of_ungraded(self) -> None:
+        ruler, result = self._comparison.ruler, self._result
+        told = f"The first time, {self._ungraded[0].rstrip('.')}."
         if lost := sorted((ruler.added | ruler.newly_taught).keys() - {axis.name for axis in result.axes}):
             result.errors.append(f"The new axis `{lost[0]}` would gate after the merge, but can't be scored. {told}")
         else:
-            message = f"{len(ungraded)} outputs are unscored on the new axes. {told}"
+            message = f"{len(self._ungraded)} outputs are unscored on the new axes. {told}"
             result.warnings.append(Notice(kind="unscored_new", message=message))
-    result.verdict = verdict(result.axes, result.errors)
-    if waves.limit:
-        result.warnings.append(Notice(kind="limit", message=f"{waves.limit}, so the samples drawn by then decide."))
-    if evidence.sets.problem:
-        result.warnings.append(Notice(kind="variety", message=f"Variety was not measured: {evidence.sets.problem}."))
 
-
-def _describe(waves: Waves, result: Result) -> None:
-    """What was drawn and spent. A run that ends in an error has these too."""
-    evidence, client = waves.evidence, waves.sampler.client
-    pools = evidence.gated_pools + evidence.ungated_pools
-    result.outputs = [pool.outputs[number] for pool in pools for number in sorted(pool.outputs)]
-    result.failures = [
-        Failure(side=pool.generator.side, case=pool.case.id, reason=reason)
-        for pool in pools
-        for reason in pool.failures.values()
-    ]
-    for name, side_pools in evidence.pools.items():
-        if side := result.base if name == "base" else result.head:
-            side.samples = sum(len(pool.scores) for pool in side_pools)
-            side.usage = mean_usage([output for pool in side_pools for output in pool.outputs.values()])
-            means = [getattr(axis, name) for axis in result.axes if axis.name in evidence.comparison.ruler.axes]
-            side.overall = fmean(means) if means else None
-    result.spend = client.spend().model_copy(update={"waves": waves.count})
-    if evidence.fresh:
-        result.warnings.append(
-            Notice(kind="fresh", message="These scores began with a fresh run: earlier samples were discarded.")
-        )
-    result.warnings += [*notices.about_outputs(result), *notices.about_models(client)]
+    def describe(self) -> None:
+        """What was drawn and spent."""
+        comparison, result = self._comparison, self._result
+        self._failures.remember(self.sampler.ledger)
+        add_outputs(result, comparison, self.sampler)
+        result.spend = comparison.gateway.spend().model_copy(update={"waves": self.waves.count})
+        if self._carried.fresh if self._carried else comparison.options.fresh:
+            message = "These scores began with a fresh run: earlier samples were discarded."
+            result.warnings.append(Notice(kind="fresh", message=message))
+        result.warnings += [*notices.about_outputs(result), *notices.about_models(comparison.gateway)]

@@ -4,18 +4,42 @@ from collections.abc import Iterator
 
 from storygate.engine.comparison import Comparison
 from storygate.gateway import names
-from storygate.gateway.client import Client
+from storygate.gateway.gateway import Gateway
 from storygate.result import Notice, Result
+from storygate.targets.files import watched
 from storygate.targets.runtime.locks import lock_warning
+
+_MOST_FILES_NAMED = 5
 
 
 def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
+def why_skipped(comparison: Comparison) -> str:
+    return " ".join(filter(None, ["No prompt changed.", comparison.change.basis, _unreached_edits(comparison)]))
+
+
+def about_reaching_nothing(comparison: Comparison) -> Notice:
+    alike = "Every sample made the same requests and gave the same output at base and at head."
+    return Notice(kind="unreached", message=f"{alike} {_unreached_edits(comparison)}".strip())
+
+
+def _unreached_edits(comparison: Comparison) -> str:
+    snapshots = [survey.variant.source.snapshot for survey in comparison.surveys.values()]
+    files = [path for path in comparison.change.edited_files if all(path in side.blobs for side in snapshots)]
+    if not files:
+        return ""
+    more = f" and {len(files) - _MOST_FILES_NAMED} more" if len(files) > _MOST_FILES_NAMED else ""
+    return (
+        f"No case reaches the edit to {', '.join(files[:_MOST_FILES_NAMED])}{more}. "
+        "If it changes a prompt, add a case that does."
+    )
+
+
 def about_suite(comparison: Comparison) -> Iterator[Notice]:
-    config, writer = comparison.config, comparison.head.model
-    judged = comparison.grader.needs_judge or config.variety_pass
+    config, suites, writer = comparison.config, comparison.suites, comparison.surveys["head"].writer
+    judged = comparison.panel.needs_judge or config.variety_pass
     if judged and config.judge and writer and names.maker(config.judge) == names.maker(writer):
         message = (
             f"The judge ({config.judge.model}) and the generator ({writer.model}) are of the same family, "
@@ -23,17 +47,17 @@ def about_suite(comparison: Comparison) -> Iterator[Notice]:
         )
         yield Notice(kind="same_family", message=message)
     if comparison.ruler_edited:
-        if comparison.established:
+        if suites.established:
             message = (
                 "This change edits the ruler (cases, axes, judge, gate or limits). Base's ruler graded both sides. "
                 "The edited one was validated and tried once, and applies after the merge."
             )
-        elif comparison.base_problem:
-            message = f"Base's config is not valid, so head's ruler graded both sides. {comparison.base_problem}"
+        elif suites.base_problem:
+            message = f"Base's config is not valid, so head's ruler graded both sides. {suites.base_problem}"
         else:
-            message = f"Base has no {comparison.path}, so head's ruler was used."
+            message = f"Base has no {suites.path}, so head's ruler was used."
         yield Notice(kind="edited_ruler", message=message)
-    if comparison.compares and not comparison.base:
+    if comparison.compares and not comparison.has_baseline:
         yield Notice(kind="no_baseline", message="Base has no generator, so head's scores have no baseline.")
     elif not comparison.ruler.gated or all(axis.advisory for axis in comparison.ruler.axes.values()):
         yield Notice(kind="nothing_gated", message="Every axis or case is advisory or not yet taught: none can block.")
@@ -41,18 +65,22 @@ def about_suite(comparison: Comparison) -> Iterator[Notice]:
 
 
 def about_files(comparison: Comparison) -> Iterator[Notice]:
-    base, head = comparison.base, comparison.head
-    yield from comparison.proposed.notices
-    if base and (message := lock_warning(base.snapshot, head.snapshot, head.folder, head.settings)):
+    yield from comparison.suites.proposed.notices
+    sources = [survey.variant.source for survey in comparison.surveys.values()]
+    head = sources[-1]
+    if comparison.has_baseline and (
+        message := lock_warning(sources[0].snapshot, head.snapshot, head.folder, head.settings)
+    ):
         yield Notice(kind="lock", message=message)
-    for pattern in comparison.idle_patterns:
-        yield Notice(kind="watch", message=f"The watch pattern {pattern} matches no file. Fix or remove it.")
+    for pattern in comparison.suites.proposed.config.watch:
+        if not pattern.startswith("!") and not any(watched(side.snapshot, side.folder, [pattern]) for side in sources):
+            yield Notice(kind="watch", message=f"The watch pattern {pattern} matches no file. Fix or remove it.")
     for file in sorted(comparison.ruler.lost_lesson_files):
         yield Notice(kind="taught_by", message=f"taught_by names {file}, which neither side has. Check the path.")
 
 
-def about_models(client: Client) -> Iterator[Notice]:
-    caller = client.caller
+def about_models(gateway: Gateway) -> Iterator[Notice]:
+    caller = gateway.caller
     if caller.unpriced and caller.budget.limits.max_cost is not None:
         message = (
             f"The cost of {' and '.join(sorted(caller.unpriced))} is unknown, so max_cost can't bind. "
@@ -70,8 +98,10 @@ def about_models(client: Client) -> Iterator[Notice]:
             yield Notice(
                 kind="retirement", message=f"{name} has a retirement date: {facts.retires}. Replace it by then."
             )
-    if client.store.trouble:
-        message = f"Samples could not be stored ({client.store.trouble}). Set STORYGATE_CACHE_DIR to a writable folder."
+    if gateway.store.trouble:
+        message = (
+            f"Samples could not be stored ({gateway.store.trouble}). Set STORYGATE_CACHE_DIR to a writable folder."
+        )
         yield Notice(kind="store", message=message)
 
 

@@ -21,7 +21,7 @@ class Options:
     live: bool = False  # reach every model once, even when the store could answer
     shard: tuple[int, int] | None = None  # fill the store with share K of N, counted from 1, and give no verdict
     stores: Path | None = None  # a folder with the stores of shards, merged in first
-    gen_models: tuple[str, ...] = ()
+    gen_models: tuple[str, ...] = ()  # the first writes on both sides; the limits are split among them all
     judge_model: str | None = None
     progress: Callable[[int, int], None] = lambda done, planned: None  # counts of outputs
 

@@ -1,4 +1,4 @@
-"""Changes that a run makes to head's suite: models named on the command line, and a fork's confinement."""
+"""Changes that a run makes to a suite: models named on the command line, and a fork's confinement."""
 
 from dataclasses import replace
 from typing import TypeVar
@@ -15,9 +15,9 @@ Settings = TypeVar("Settings", Generate, Model)
 def overridden(suite: Suite, options: Options) -> Suite:
     generate, judge = suite.config.generate, suite.config.judge
     if options.gen_models:
-        if generate.command:
-            raise StorygateError("--gen-model can't apply to a `command`, which calls its models itself.")
-        generate = generate.model_copy(update=dict(names.swapped(generate.as_model(), options.gen_models[0])))
+        name = options.gen_models[0]
+        model = names.swapped(generate.as_model(), name) if generate.model else Model(model=name)
+        generate = generate.model_copy(update=dict(model))
     if options.judge_model:
         judge = names.swapped(judge, options.judge_model) if judge else Model(model=options.judge_model)
     return replace(suite, config=suite.config.model_copy(update={"generate": generate, "judge": judge}))
@@ -26,7 +26,9 @@ def overridden(suite: Suite, options: Options) -> Suite:
 def confined(suite: Suite, trusted: Suite | None) -> Suite:
     """A fork's suite with base's endpoints, keys and environment, so that it can't send a key elsewhere."""
     generate = _confine(suite.config.generate, trusted.config.generate if trusted else None)
-    generate = generate.model_copy(update={"env": trusted.config.generate.env if trusted else []})
+    known = trusted.config.generate if trusted else None
+    reach = {"env": known.env, "endpoints": known.endpoints} if known else {"env": [], "endpoints": {}}
+    generate = generate.model_copy(update=reach)
     judge = suite.config.judge
     if judge:
         judge = _confine(judge, trusted.config.judge if trusted else None)

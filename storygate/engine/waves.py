@@ -1,153 +1,102 @@
-"""Buys samples in waves, while the verdict is in doubt."""
+"""Buys samples in waves, for as long as the planner asks for more."""
 
-import asyncio
-from collections.abc import Awaitable
+import logging
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
-from storygate.decide.failures import could_hide_a_drop, lean_to_head
-from storygate.decide.stopping import FEW_FLOOR_CASES, baseline_target, next_wave
-from storygate.engine.additions import grade_new_axes, try_edited_ruler
-from storygate.engine.evidence import Evidence
-from storygate.engine.pool import Pool
-from storygate.engine.sampler import together
-from storygate.errors import LimitReached, StorygateError
-from storygate.result import SIDES
+from storygate.decide.evidence import VARIETY, Evidence
+from storygate.decide.ledger import ALL_CASES
+from storygate.decide.planner import Job, first_wave, plan
+from storygate.decide.policy import CUT_OFF, Policy
+from storygate.engine.comparison import Comparison
+from storygate.engine.sampler import Sampler
+from storygate.engine.sets import Sets
+from storygate.engine.work import each, together
 
-Targets = list[tuple[Pool, int]]
+_log = logging.getLogger(__name__)
 
 
 class Waves:
-    def __init__(self, evidence: Evidence, samples: int | None = None) -> None:
-        """`samples` fixes the count for each case."""
-        self.evidence, self.sampler, self.comparison = evidence, evidence.sampler, evidence.comparison
-        bounds = self.comparison.config.gate.samples.bounds(len(evidence.pools["head"]))
-        self.least, self.most = (samples, samples) if samples else bounds
+    def __init__(self, comparison: Comparison, sampler: Sampler, policy: Policy) -> None:
+        self.policy = policy
+        self.sets = Sets(comparison, sampler)
         self.count = 0  # of waves that made a call
-        self.limit: str | None = None  # that acted as the cap
-        self._untried = self.comparison.ruler_edited
-        self._first: Targets = [(pool, self.least) for pool in evidence.gated_pools]
+        self._comparison, self._sampler, self._ledger = comparison, sampler, sampler.ledger
+        self._minimum = first_wave(self._ledger, policy)
 
-    async def run(self, deadline: float | None) -> None:
-        try:
-            async with asyncio.timeout_at(deadline):
-                await (self._shard() if self.comparison.options.shard else self._all())
-        except (LimitReached, TimeoutError) as limit:
-            self.limit = str(limit) or f"limits.timeout ({self.comparison.config.limits.timeout:g} s) was reached"
-            if self.sampler.unconfirmed:
-                raise StorygateError(
-                    f"{self.limit} while an output under a floor awaited its second judging."
-                ) from None
-            if not self._has_minimum():
-                raise StorygateError(
-                    f"{self.limit} before every case had its minimum of samples. Raise the limit, or run again: "
-                    "finished samples are kept."
-                ) from None
+    @property
+    def has_minimum(self) -> bool:
+        return all(self._ledger.count(job.variant, job.case) >= job.count for job in self._minimum)
 
-    def _has_minimum(self) -> bool:
-        sets = self.evidence.sets
-        unfinished = self._untried or (sets.max_drop is not None and not sets.series())
-        return all(len(pool.scores) >= target for pool, target in self._first) and not unfinished
+    async def take_stock(self, *, carried: bool) -> None:
+        """Plan the first wave. On a rerun it comes on top of the evidence so far."""
+        options, policy = self._comparison.options, self.policy
+        drawn = [(variant, case) for case in policy.cases for variant in policy.variants]
+        if carried:
+            await each(
+                drawn, lambda pair: self._sampler.recall(*pair), at_once=self._comparison.config.limits.concurrency
+            )
+            # Scores whose outputs are gone could show nothing, so they too get new samples.
+            has_scores = any(self._ledger.count(policy.head, case) for case in policy.cases)
+            adding = options.rerun or (
+                has_scores and not any(self._sampler.samples(policy.head, case) for case in policy.cases)
+            )
+        else:
+            adding = options.rerun and not options.stores  # shards have added theirs already
+            if adding:
+                await self._collect(policy.cap(len(policy.cases)))
+        self._minimum = first_wave(self._ledger, policy, on_top=adding)
+        if adding:
+            self.policy = replace(policy, most=max(policy.most, *(job.count for job in self._minimum)))
 
-    async def _take_stock(self, pools: list[Pool]) -> bool:
-        """Take what is free and plan the first wave. True when that wave adds to earlier evidence."""
-        carried = self.evidence.carried
-        await self.sampler.recall(pools)
-        counted = [len(pool.scores) for pool in pools]
-        await self.sampler.collect(pools, self.most)
-        # Carried scores whose outputs are gone could show nothing, so they too get new samples.
-        unseen = carried and not any(pool.outputs for pool in pools if pool.generator.side == "head")
-        adding = bool(self.comparison.options.rerun or unseen)
-        if not carried:
-            # Shards have added theirs already.
-            adding &= not self.comparison.options.stores
-            counted = [len(pool.scores) for pool in pools]
-        self._first = [(pool, count * adding + self.least) for pool, count in zip(pools, counted, strict=True)]
-        self.most = max([self.most, *(target for _, target in self._first)])
-        return adding
+    async def run_shard(self, share: int, shares: int) -> None:
+        mine = set(self.policy.cases[share - 1 :: shares])
+        self._minimum = [job for job in self._minimum if job.case in mine]
+        await self._wave(self._minimum)
 
-    async def _shard(self) -> None:
-        share, shares = self.comparison.options.shard or (1, 1)
-        mine = [pools[share - 1 :: shares] for pools in self.evidence.pools.values()]
-        await self._take_stock([pool for pools in zip(*mine, strict=True) for pool in pools])
-        await self._wave(self.sampler.fill(self._first))
+    async def run_first(self) -> None:
+        policy = self.policy
+        ungated = [pairing.case.id for pairing in self._comparison.ruler.pairings if pairing.ungated]
+        jobs = [*self._minimum, *(Job(policy.head, case, policy.least) for case in ungated)]
+        if policy.variety_max_drop is not None:
+            await self._wave(jobs)
+        elif self._comparison.config.limits.max_calls is None:
+            await together([self.sets.inform(), self._wave(jobs)])
+        else:  # the verdict has the first claim on the calls
+            await self._wave(jobs)
+            await self.sets.inform()
 
-    async def _all(self) -> None:
-        evidence, sampler = self.evidence, self.sampler
-        if self.comparison.options.live:
-            await sampler.reach_models(evidence.pools["head"][0])
-        adding = await self._take_stock(evidence.gated_pools)
-        await self._wave(self._first_wave(adding))
-        await together([grade_new_axes(evidence, self.least), try_edited_ruler(evidence)])
-        self._untried = False
-        while not sampler.client.outdated and (jobs := await self._next()):
-            await self._wave(together(jobs))
+    async def run_rest(self, waived: Callable[[], Collection[str]]) -> None:
+        """A block on a `waived` axis doesn't end the sampling, since the other axes then decide."""
+        while not self._comparison.gateway.outdated:
+            reached = Evidence(self._ledger, self.policy).reached if self.policy.base else self.policy.cases
+            await self._collect(self.policy.cap(len(reached)) if reached else self.policy.most)
+            if not (jobs := plan(self._ledger, without(self.policy, waived()))):
+                _log.info("No more samples are needed")
+                return
+            await self._wave(jobs)
 
-    async def _wave(self, work: Awaitable[None]) -> None:
-        budget = self.sampler.client.caller.budget
+    async def _collect(self, most: int) -> None:
+        policy = self.policy
+        await self._sampler.collect(Job(variant, case, most) for case in policy.cases for variant in policy.variants)
+
+    async def _wave(self, jobs: Sequence[Job]) -> None:
+        _log.info("A wave of %d samples", sum(job.count - self._ledger.count(job.variant, job.case) for job in jobs))
+        budget = self._comparison.gateway.caller.budget
         calls = budget.calls
+        of_sets = [job for job in jobs if job.case == ALL_CASES]
+        of_cases = [job for job in jobs if job.case != ALL_CASES]
         try:
-            await work
+            await together([self._sampler.do(of_cases), self.sets.do(of_sets)])
         finally:
             self.count += budget.calls > calls
 
-    async def _first_wave(self, adding: bool) -> None:
-        sets, limits = self.evidence.sets, self.comparison.config.limits
-        least_sets = self.least + (max(map(len, sets.scores.values()), default=0) if adding else 0)
-        targets = self._first + [(pool, self.least) for pool in self.evidence.ungated_pools]
-        if limits.max_calls is None:
-            await together([sets.first(least_sets), self.sampler.fill(targets)])
-        else:  # the verdict has the first claim on the calls
-            await self.sampler.fill(targets)
-            await sets.first(least_sets)
 
-    async def _next(self) -> list[Awaitable[None]]:
-        """The next wave's work. With none, the run is over."""
-        evidence = self.evidence
-        await self.sampler.collect(evidence.gated_pools, self.most)
-        wanted = (self._evened() or self._for_the_gate()) if evidence.pairs else self._for_a_baseline()
-        targets = [(pool, target) for pool, target in wanted if target > len(pool.scores)]
-        jobs: list[Awaitable[None]] = [self.sampler.fill(targets)] if targets else []
-        if (variety := evidence.sets.series()) and (plan := next_wave([variety], self.most)):
-            jobs.append(evidence.sets.fill(dict(zip(SIDES, plan[0], strict=True))))
-        return jobs
-
-    def _evened(self) -> Targets:
-        """A case that the edit doesn't reach must count the same samples on both sides, or it would show a delta."""
-        return [
-            (min(pair, key=lambda pool: len(pool.scores)), max(counts))
-            for pair in self.evidence.pairs
-            if len(counts := {len(pool.scores) for pool in pair}) > 1 and self.comparison.same_requests(pair[0].case)
-        ]
-
-    def _for_the_gate(self) -> Targets:
-        evidence = self.evidence
-        if tripped := {case for name in evidence.gated_axes for case in evidence.floor_cases(name)}:
-            # Base may do the same now and then. Before one or two outputs block, it gets every chance to.
-            few = len(tripped) <= FEW_FLOOR_CASES
-            return [(base, self.most) for base, _ in evidence.pairs if few and base.case.id in tripped]
-        gated = evidence.series(evidence.gated_axes)
-        attempts = evidence.attempts("base"), evidence.attempts("head")
-        if not gated or lean_to_head(*attempts):
-            return []
-        plan = next_wave(gated, self.most)
-        if plan is None and could_hide_a_drop(*attempts, gated, at_cap=False):
-            plan = [(min(self.most, 2 * len(head.scores)),) * 2 for _, head in evidence.pairs]
-        if plan is None:
-            return []
-        deepest = max(head for _, head in plan)
-        targets: Targets = []
-        for pair, counts in zip(evidence.pairs, plan, strict=True):
-            if not self.comparison.same_requests(pair[0].case):
-                # Alike so far is not alike for good: a random branch may yet reach the edit.
-                targets += zip(pair, (deepest, deepest) if evidence.shared(*pair) else counts, strict=True)
-        return targets
-
-    def _for_a_baseline(self) -> Targets:
-        config, axes, pools = self.comparison.config, self.comparison.ruler.axes, self.evidence.pools["head"]
-        if self.comparison.compares or not self.evidence.gated_axes:
-            return []
-        scores = [
-            ([pool.column(name) for pool in pools], config.max_drop(axes[name]), axes[name].kind == "checks")
-            for name in self.evidence.gated_axes
-        ]
-        target = baseline_target(scores, self.most)
-        return [(pool, target) for pool in pools]
+def without(policy: Policy, axes: Collection[str]) -> Policy:
+    """The policy, were these axes not gated."""
+    return replace(
+        policy,
+        limits={name: limit for name, limit in policy.limits.items() if name not in axes},
+        variety_max_drop=None if VARIETY in axes else policy.variety_max_drop,
+        cut_offs_block=policy.cut_offs_block and CUT_OFF not in axes,
+    )

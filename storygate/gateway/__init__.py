@@ -1,1 +1,1 @@
-"""Model calls: providers, retries, limits and the sample store."""
+"""Every model call passes here: the store, the limits and the retries. litellm and the recorder are its entrances."""

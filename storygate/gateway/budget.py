@@ -1,12 +1,12 @@
 """Keeps a run inside its limits on calls and cost, with calls in flight."""
 
 import asyncio
+import contextlib
 import json
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 from storygate.errors import LimitReached
-from storygate.gateway.messages import Message
+from storygate.gateway.messages import Request, text_of
 from storygate.suite.config import Limits, Model, Price
 
 # Until a model has answered, a reply with no token limit is taken to be this long.
@@ -18,13 +18,19 @@ def cost_of(price: Price, input_tokens: float, output_tokens: float) -> float:
     return (input_tokens * price.input + output_tokens * price.output) / 1e6
 
 
-def prompt_tokens(messages: list[Message]) -> int:
-    return len(json.dumps(messages, ensure_ascii=False).encode()) // _CHARACTERS_PER_TOKEN
+def tokens_in(text: str) -> int:
+    """An estimate, on the high side."""
+    return len(text.encode(errors="replace")) // _CHARACTERS_PER_TOKEN
+
+
+def prompt_tokens(request: Request) -> int:
+    texts = [text_of(message.get("content")) for message in request.messages]
+    return sum(map(tokens_in, [*texts, json.dumps(request.model.params)]))
 
 
 def token_limit(model: Model) -> int | None:
-    limit = model.params.get("max_tokens") or model.params.get("max_completion_tokens")
-    return limit if isinstance(limit, int) else None
+    limits = (model.params.get(name) for name in ("max_tokens", "max_completion_tokens", "max_output_tokens"))
+    return next((limit for limit in limits if isinstance(limit, int)), None)
 
 
 class Budget:
@@ -40,22 +46,26 @@ class Budget:
         self.cost += cost
         self._dearest[model.model] = max(cost, self._dearest.get(model.model, 0))
 
-    def _bounds(self, model: Model, price: Price | None, tokens: int) -> tuple[float, float]:
+    def _bounds(self, request: Request, price: Price | None, tokens: int) -> tuple[float, float]:
         """What a call is expected to cost at least, and what is set aside while it is in flight."""
-        if price is None:
-            return 0, 0
-        prompt = cost_of(price, tokens, 0)
-        if dearest := self._dearest.get(model.model):
+        prompt = cost_of(price, tokens, 0) if price else 0
+        if dearest := self._dearest.get(request.model.model):
             return dearest, max(dearest, prompt) * 2
-        return prompt, cost_of(price, tokens, token_limit(model) or _UNSEEN_REPLY_TOKENS)
+        return prompt, cost_of(price, tokens, token_limit(request.model) or _UNSEEN_REPLY_TOKENS) if price else 0
 
-    @asynccontextmanager
-    async def call(self, model: Model, price: Price | None, messages: list[Message]) -> AsyncIterator[None]:
+    async def until_idle(self, seconds: float) -> None:
+        """Wait for the calls in flight, but no longer than that."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds), self._settled:
+                await self._settled.wait_for(lambda: not self._reserved)
+
+    @contextlib.asynccontextmanager
+    async def call(self, request: Request, price: Price | None) -> AsyncIterator[None]:
         most_calls, most_cost = self.limits.max_calls, self.limits.max_cost
-        tokens = prompt_tokens(messages)
+        tokens = prompt_tokens(request)
         async with self._settled:
             while True:
-                expected, reserve = self._bounds(model, price, tokens)
+                expected, reserve = self._bounds(request, price, tokens)
                 if most_cost is None or not reserve or self.cost + sum(self._reserved) + reserve <= most_cost:
                     break
                 if not self._reserved:  # near the limit, calls go one at a time

@@ -3,6 +3,7 @@
 import os
 import re
 
+from storygate.errors import StorygateError
 from storygate.suite.config import Model
 
 LOCAL = "local/"
@@ -43,6 +44,22 @@ def endpoint(model: Model) -> str | None:
     """The address set in the config or the environment. None is the provider's own."""
     host = (provider(model.model) or maker(model)).upper()
     return model.api_base or os.environ.get(f"{host}_BASE_URL") or os.environ.get(f"{host}_API_BASE") or None
+
+
+def named_key(model: Model) -> str | None:
+    """The key in the variable that `api_key_env` names, if it names one."""
+    if not model.api_key_env:
+        return None
+    if key := os.environ.get(model.api_key_env, "").strip():
+        return key
+    raise missing_key(model, [model.api_key_env])
+
+
+def missing_key(model: Model, variables: list[str]) -> StorygateError:
+    return StorygateError(
+        f"{model.model} needs a key, and {' or '.join(variables)} is not set. "
+        "Export it, or on GitHub pass the secret in the step's `env`."
+    )
 
 
 def swapped(model: Model, name: str) -> Model:

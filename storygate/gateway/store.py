@@ -7,17 +7,23 @@ import sqlite3
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from storygate.errors import StorygateError
-from storygate.gateway.messages import Reply
+from storygate.gateway.messages import Reply, ToolCall
 from storygate.hashing import digest
 
 FILE_NAME = "samples-v1.sqlite"
 _INSERT = "INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)"
+_INSERT_FAILURE = "INSERT OR IGNORE INTO failures VALUES (?, ?, ?, ?)"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS replies (
     request TEXT, number INTEGER, source TEXT, version TEXT, created REAL, reply TEXT, checksum TEXT,
     PRIMARY KEY (request, number)
+);
+CREATE TABLE IF NOT EXISTS failures (
+    samples TEXT, number INTEGER, reason TEXT, created REAL,
+    PRIMARY KEY (samples, number)
 );
 CREATE INDEX IF NOT EXISTS by_source ON replies (source, version);
 CREATE INDEX IF NOT EXISTS by_age ON replies (created);
@@ -59,7 +65,8 @@ class Store:
             with contextlib.suppress(sqlite3.OperationalError):
                 self._db.execute("PRAGMA journal_mode = WAL")
             self._db.executescript(f"PRAGMA synchronous = NORMAL; {_SCHEMA}")
-            self._db.execute("DELETE FROM replies WHERE created < ?", (oldest_valid(),))
+            for table in ("replies", "failures"):
+                self._db.execute(f"DELETE FROM {table} WHERE created < ?", (oldest_valid(),))
         except (OSError, sqlite3.Error) as error:
             self._recover(error)
 
@@ -73,7 +80,7 @@ class Store:
             self.trouble, self._path = str(error), None
         self._open()
 
-    def _run(self, statement: str, *values: object) -> list[tuple[object, ...]]:
+    def _run(self, statement: str, *values: object) -> list[Any]:
         try:
             return self._db.execute(statement, values).fetchall()
         except sqlite3.Error as error:
@@ -85,20 +92,35 @@ class Store:
         for stored, checksum in self._run(query, request, number):
             text = stored.decode(errors="replace") if isinstance(stored, bytes) else ""
             if checksum == digest(request, number, text).encode():
-                return Reply(**json.loads(text))
-            self._run("DELETE FROM replies WHERE request = ? AND number = ?", request, number)
+                fields = json.loads(text)
+                return Reply(**fields | {"tool_calls": [ToolCall(**call) for call in fields.get("tool_calls", [])]})
+            self.drop(request, number)
         return None
 
-    def all(self, request: str) -> dict[int, Reply]:
-        numbers = (row[0] for row in self._run("SELECT number FROM replies WHERE request = ?", request))
-        return {n: reply for n in numbers if isinstance(n, int) and (reply := self.get(request, n))}
-
-    def put(self, request: str, number: int, source: str, reply: Reply) -> Reply:
+    def put(self, request: str, number: int, source: str, reply: Reply, created: float | None = None) -> Reply:
         """The reply that stands: when two runs write one sample at once, both go on with the first."""
         text = json.dumps(asdict(reply))
-        row = (request, number, source, reply.version, time.time(), text, digest(request, number, text))
+        row = (request, number, source, reply.version, created or time.time(), text, digest(request, number, text))
         self._run(_INSERT, *row)
         return self.get(request, number) or reply
+
+    def rename(self, old: str, new: str) -> None:
+        """Move a request's replies to another key."""
+        for number, source, created in self._run("SELECT number, source, created FROM replies WHERE request = ?", old):
+            if reply := self.get(old, number):
+                self.put(new, number, source, reply, created)
+                self.drop(old, number)
+
+    def failures(self, samples: str, since: float) -> dict[int, str]:
+        """Why samples failed, by number. The replies alone would let a repeated run wash its failures out."""
+        self._run("DELETE FROM failures WHERE samples = ? AND created < ?", samples, since)
+        return dict(self._run("SELECT number, reason FROM failures WHERE samples = ?", samples))
+
+    def add_failure(self, samples: str, number: int, reason: str) -> None:
+        self._run(_INSERT_FAILURE, samples, number, reason, time.time())
+
+    def drop(self, request: str, number: int) -> None:
+        self._run("DELETE FROM replies WHERE request = ? AND number = ?", request, number)
 
     def drop_older(self, request: str, since: float) -> None:
         self._run("DELETE FROM replies WHERE request = ? AND created < ?", request, since)
@@ -120,6 +142,8 @@ class Store:
                     since = self._db.execute(newest, (request,)).fetchone()[0] if fresh else 0
                     query = "SELECT * FROM replies WHERE request = ? AND created >= ?"
                     self._db.executemany(_INSERT, other.execute(query, (request, max(since, oldest_valid()))))
+                with contextlib.suppress(sqlite3.OperationalError):  # a store of release 0.1 has no such table
+                    self._db.executemany(_INSERT_FAILURE, other.execute("SELECT * FROM failures"))
 
     def close(self) -> None:
         self._db.close()

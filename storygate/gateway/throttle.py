@@ -1,39 +1,73 @@
-"""How many requests one model gets at once."""
+"""When one model gets its next request. Every request to it shares one pause and one limit on how many run at once."""
 
 import asyncio
-from collections import deque
+import contextlib
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+
+_FIRST_PAUSE = 0.1
+_LONGEST_PAUSE = 5.0
+_ROUNDS_UNTIL_DOWN = 3
 
 
 class Throttle:
-    """Halves on a rate limit, once for each generation of requests, and grows back with every answer."""
+    """Requests that began between two failures are one round, and a round's failures count once."""
 
     def __init__(self, most: int) -> None:
         self._most = most
         self._allowed = float(most)
         self._running = 0
-        self._generation = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._round = 0
+        self._failed_rounds = 0  # since the last answer
+        self._failing_since = 0.0
+        self._paused_until = 0.0
+        self._queue = asyncio.Lock()
+        self._slot_freed = asyncio.Event()
 
-    @asynccontextmanager
+    @property
+    def is_down(self) -> bool:
+        return self._failed_rounds >= _ROUNDS_UNTIL_DOWN
+
+    @property
+    def seconds_down(self) -> float:
+        return time.monotonic() - self._failing_since if self.is_down else 0
+
+    @property
+    def allowed(self) -> int:
+        """While the model is down, one request at a time finds out whether it is back."""
+        return 1 if self.is_down else int(self._allowed)
+
+    @contextlib.asynccontextmanager
     async def slot(self) -> AsyncIterator[int]:
-        while self._running >= int(self._allowed):
-            self._waiting.append(turn := asyncio.get_running_loop().create_future())
-            await turn
-        self._running += 1
+        """Waits its turn, and gives the request's round."""
+        async with self._queue:
+            while (pause := self._paused_until - time.monotonic()) > 0 or self._running >= self.allowed:
+                self._slot_freed.clear()
+                await (asyncio.sleep(pause) if pause > 0 else self._slot_freed.wait())
+            self._running += 1
         try:
-            yield self._generation
+            yield self._round
         finally:
             self._running -= 1
-            while self._waiting:
-                if not (turn := self._waiting.popleft()).done():
-                    turn.set_result(None)
+            self._slot_freed.set()
 
     def answered(self) -> None:
+        self._failed_rounds = 0
         self._allowed = min(self._most, self._allowed + 0.5)
 
-    def limited(self, generation: int) -> None:
-        if generation == self._generation:
-            self._generation += 1
-            self._allowed = max(1, self._allowed / 2)
+    def failed(self, request_round: int, *, crowded: bool, wait: float | None = None) -> None:
+        """`crowded` says that fewer requests at once may help, and `wait` is the pause that the provider asked for."""
+        now, pause = time.monotonic(), wait or 0
+        if request_round == self._round:
+            self._round += 1
+            if not self._failed_rounds:
+                self._failing_since = now
+            self._failed_rounds += 1
+            pause = max(pause, backoff(self._failed_rounds))
+            if crowded:
+                self._allowed = max(1, self._allowed / 2)
+        self._paused_until = max(self._paused_until, now + pause)
+
+
+def backoff(failures: int) -> float:
+    return float(min(_LONGEST_PAUSE, _FIRST_PAUSE * 2 ** min(failures, 10)))

@@ -4,8 +4,7 @@ import random
 import re
 from collections import defaultdict
 
-from storygate.gateway.client import Mode
-from storygate.graders.judge import DATA_NOTICE, SCORE, Judge, fenced, object_schema
+from storygate.graders.judge import DATA_NOTICE, SCORE, Judge, Sitting, fenced, object_schema
 from storygate.graders.replies import read_variety
 from storygate.result import Phrase, VarietySide
 
@@ -35,11 +34,17 @@ def opening(text: str) -> str:
     return " ".join(text.split(maxsplit=_OPENING_WORDS)[:_OPENING_WORDS])[:_OPENING_CHARACTERS]
 
 
-async def read_set(judge: Judge, openings: dict[str, str], number: int, mode: Mode) -> VarietySide:
+async def read_set(judge: Judge, openings: dict[str, str], number: int) -> VarietySide:
     """Both sides are shuffled alike, so a set that they share is read once."""
     order = random.Random(number).sample(list(openings), len(openings))
     shown = "\n\n".join(f"#{label}\n{fenced('OPENING', openings[case])}" for label, case in enumerate(order, 1))
-    answer = await judge.ask(_INSTRUCTIONS, shown, _SCHEMA, lambda text: read_variety(text, len(order)), number, mode)
+    answer = await judge.ask(
+        system=_INSTRUCTIONS,
+        user=shown,
+        schema=_SCHEMA,
+        read=lambda text: read_variety(text, len(order)),
+        sitting=Sitting(turn=number),
+    )
     return VarietySide(
         score=answer.score,
         clusters=[sorted(order[position] for position in cluster) for cluster in answer.clusters],

@@ -2,16 +2,19 @@
 
 import math
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 
 from jinja2 import TemplateSyntaxError
 
 from storygate.errors import StorygateError
+from storygate.graders.grader import Grader
 from storygate.result import Grade
 from storygate.suite.cases import Case
 from storygate.suite.config import Axis
 from storygate.suite.sandbox import Sandbox, explain
 from storygate.suite.values import as_number
+from storygate.targets.trace import Trace
 
 DEFAULT_BANDS = {0.5: 4.0, 0.8: 5.0}
 # Chinese and Japanese put no spaces between words. A word averages about 1.5 ideographs, or 2.5 kana.
@@ -28,7 +31,7 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text)) + math.ceil(han / 1.5 + kana / 2.5)
 
 
-class Length:
+class Length(Grader):
     def __init__(self, name: str, axis: Axis) -> None:
         self._about = f"axes.{name}.words ({axis.words})"
         self._bands = sorted((Fraction(str(share)), score) for share, score in (axis.bands or DEFAULT_BANDS).items())
@@ -37,6 +40,11 @@ class Length:
             self._expression = Sandbox().compile_expression(source, undefined_to_none=False)
         except TemplateSyntaxError as error:
             raise StorygateError(f"{self._about} is not an expression such as `minutes * 130`: {error}.") from None
+
+    async def prepare(self, cases: Sequence[Case]) -> set[str]:
+        for case in cases:
+            self.target(case)
+        return set()
 
     def target(self, case: Case) -> Fraction:
         try:
@@ -51,7 +59,7 @@ class Length:
             )
         return Fraction(str(round(value, 6)))
 
-    def grade(self, text: str, case: Case) -> Grade:
-        words, target = count_words(text), self.target(case)
+    async def grade(self, case: Case, trace: Trace) -> Grade:
+        words, target = count_words(trace.text), self.target(case)
         reached = [score for share, score in self._bands if words >= share * target]
         return Grade(score=reached[-1] if reached else 1, reason=f"{words} words, for a target of {float(target):g}.")

@@ -31,10 +31,10 @@ def _encodable(text: str) -> str:
     return text.translate(_PLAIN_SIGNS).encode(encoding, "replace").decode(encoding)
 
 
-def say(text: str, colour: str | None = None, bold: bool = False) -> None:
+def say(text: str, colour: str | None = None, bold: bool = False, to_stderr: bool = False) -> None:
     import click
 
-    click.secho(_inert(_encodable(text)), fg=colour, bold=bold or None)
+    click.secho(_inert(_encodable(text)), fg=colour, bold=bold or None, err=to_stderr)
 
 
 def print_result(result: Result) -> None:

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 DEFAULT_CONFIG = "storygate.yml"
-PASS_FAIL_MAX_DROP = 0.6
 VARIETY = "variety"
 MOST_SAMPLES = 200
 
@@ -20,6 +19,7 @@ _RESERVED_PARAMS = (
 _SAMPLING_PARAMS = (
     {"temperature", "top_p", "top_k", "max_tokens", "max_completion_tokens", "stop", "seed", "response_format"}
     | {"frequency_penalty", "presence_penalty", "reasoning_effort", "thinking", "verbosity"}
+    | {"tools", "tool_choice", "parallel_tool_calls"}
 )  # fmt: skip
 _FUNCTION = re.compile(r"(.+\.(?:py|[cm]?[jt]s|[jt]sx)):([\w$.]+)")
 
@@ -81,6 +81,7 @@ Frozen = Annotated[Text, AfterValidator(_frozen)]
 Function = Annotated[Frozen, AfterValidator(_function)]
 Texts = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=64)]
+Variable = Annotated[str, Field(pattern=r"^\w+$")]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
@@ -104,9 +105,7 @@ class ModelOptions(Strict):
         {}, description="Sent with every request, such as temperature."
     )
     api_base: Text | None = Field(None, description="The endpoint, when it isn't the provider's own.")
-    api_key_env: Annotated[str, Field(pattern=r"^\w+$")] | None = Field(
-        None, description="The environment variable that holds the key."
-    )
+    api_key_env: Variable | None = Field(None, description="The environment variable that holds the key.")
     family: Text | None = Field(None, description="The model's maker, for aliases and Azure deployments.")
     price: Price | None = Field(None, description="For models whose price litellm doesn't know.")
 
@@ -115,8 +114,20 @@ class Model(ModelOptions):
     model: Text = Field(description="Any litellm model, or local/<Hugging Face name or folder>.")
 
 
+class Endpoint(Strict):
+    api_base: Annotated[str, Field(pattern=r"^https?://\S+$")] = Field(description="Where the app's calls go.")
+    api_key_env: Variable | None = Field(None, description="The environment variable that holds the key.")
+
+
 class Generate(ModelOptions):
-    model: Text | None = Field(None, description="Any litellm model, or local/<Hugging Face name or folder>.")
+    model: Text | None = Field(
+        None, description="Any litellm model, or local/<Hugging Face name or folder>. It replaces an app's own."
+    )
+    app: Function | None = Field(None, description="file:function of the app, which calls its models itself.")
+    args: Annotated[list[JsonValue], BeforeValidator(_listed, json_schema_input_type=list[Any] | str)] | None = Field(
+        None, description="With `app`: an expression over the case for each argument."
+    )
+    endpoints: dict[Variable, Endpoint] = Field({}, description="The app's own base-URL variables, by name.")
     prompt: Frozen | None = Field(None, description="A Jinja template file, or file:function that builds the prompt.")
     system: Frozen | None = Field(None, description="A Jinja template file for the system message.")
     syntax: Syntax | None = Field(
@@ -131,9 +142,16 @@ class Generate(ModelOptions):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        _exactly_one(self.given("prompt", "pipeline", "command"), "prompt, pipeline and command")
-        if self.model is None and self.command is None:
+        _exactly_one(self.given("app", "prompt", "pipeline", "command"), "app, prompt, pipeline and command")
+        if self.model is None and not self.calls_models_itself:
             raise ValueError("add `model`, such as openai/gpt-5.4-mini")
+        if self.args is not None and not self.app:
+            raise ValueError("`args` goes with `app`")
+        if self.app and not self.model and (self.params or self.api_base or self.api_key_env):
+            raise ValueError(
+                "`params`, `api_base` and `api_key_env` go with `model`. An app's requests are sent as it makes them, "
+                "and `endpoints` says where to"
+            )
         if self.system and not self.is_template:
             raise ValueError("`system` goes with a template file. A function returns its own system message")
         return self
@@ -142,6 +160,16 @@ class Generate(ModelOptions):
     def is_template(self) -> bool:
         return self.prompt is not None and split_function(self.prompt) is None
 
+    @property
+    def calls_models_itself(self) -> bool:
+        return bool(self.app or self.command)
+
+    @property
+    def entry(self) -> str | None:
+        """The file to start from. A command has none."""
+        reference = self.app or self.prompt or self.pipeline
+        return reference and (split_function(reference) or (reference,))[0]
+
     def as_model(self) -> Model:
         return Model.model_validate(self.model_dump(include=set(Model.model_fields)))
 
@@ -149,6 +177,23 @@ class Generate(ModelOptions):
 class TaughtBy(Strict):
     file: Frozen = Field(description="The prompt file that gives the lesson.")
     text: Text = Field(description="Words that the file holds once it does.")
+
+
+class ExpectedCall(Strict):
+    name: Text = Field(description="The tool.")
+    arguments: dict[str, JsonValue] = Field({}, description="The arguments that matter. The call may have others.")
+
+
+def _as_calls(value: object) -> object:
+    items = value if isinstance(value, list) else [value]
+    return [{"name": item} if isinstance(item, str) else item for item in items]
+
+
+Calls = Annotated[
+    list[ExpectedCall],
+    Field(min_length=1),
+    BeforeValidator(_as_calls, json_schema_input_type=list[ExpectedCall | str] | ExpectedCall | str),
+]
 
 
 class Check(Strict):
@@ -160,13 +205,15 @@ class Check(Strict):
         AfterValidator(lambda value: _frozen(value) if isinstance(value, str) else value),
     ] = Field(None, description="A JSON Schema, or a file that holds one.")
     command: Text | None = Field(None, description="A shell line that must exit 0 among the output's files.")
+    calls: Calls | None = Field(None, description="Tools that must be called, in this order.")
+    not_calls: Calls | None = Field(None, description="Tools that must not be called.")
     traces_to: Texts | None = Field(None, min_length=1, description="The paths that `property` may be set to.")
     property: Text | None = Field(None, description="The property whose every value `traces_to` proves.")
     timeout: Positive | None = Field(None, description="Seconds that the check may take.")
 
     @model_validator(mode="after")
     def _one_test(self) -> Self:
-        tests = ("matches", "not_matches", "json_schema", "command", "traces_to")
+        tests = ("matches", "not_matches", "json_schema", "command", "calls", "not_calls", "traces_to")
         _exactly_one(self.given(*tests), ", ".join(tests))
         if len(self.given("property", "traces_to")) == 1:
             raise ValueError("`property` and `traces_to` go together")
@@ -182,6 +229,7 @@ class Axis(Strict):
     rubric: Annotated[Text, AfterValidator(_rubric)] | None = Field(
         None, description="For the judge: what a 1, a 3 and a 5 look like, or the path of a file that says so."
     )
+    sees: Literal["request"] | None = Field(None, description="With `rubric`: also show the judge the last request.")
     words: Annotated[
         Text | None,
         BeforeValidator(
@@ -205,6 +253,8 @@ class Axis(Strict):
         _exactly_one(kinds, "rubric, words, score and checks or traps")
         if self.bands and self.words is None:
             raise ValueError("`bands` goes with `words`")
+        if self.sees and self.rubric is None:
+            raise ValueError("`sees` goes with `rubric`")
         return self
 
     @property
@@ -249,6 +299,7 @@ class Limits(Strict):
     )
     timeout: Positive | None = Field(None, description="Seconds for one run.")
     call_timeout: Positive = Field(300, description="Seconds for one model request.")
+    retry_timeout: Amount = Field(120, description="Seconds that a provider may stay down before the run gives up.")
     concurrency: Count = Field(64, le=500, description="Requests at once. It backs off by itself on rate limits.")
 
 
@@ -276,10 +327,8 @@ class Config(Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.judge is None and (self.variety or any(axis.rubric or axis.traps for axis in self.axes.values())):
+        if self.judge is None and self.uses_judge:
             raise ValueError("rubrics, traps and variety need a judge. Add `judge: {model: ...}`")
-        if not self.watch and not self.generate.prompt:
-            raise ValueError("a pipeline or a command needs `watch`, to list the files that its prompts come from")
         if "all" in self.axes or (VARIETY in self.axes and self.variety and self.variety.max_drop is not None):
             raise ValueError(f"`all` and a gated `{VARIETY}` have their own meaning in waivers. Rename that axis")
         traps = {
@@ -293,10 +342,15 @@ class Config(Strict):
             raise ValueError(f"`{twice[0]}` names two different questions for the judge. Rename one")
         return self
 
-    def max_drop(self, axis: Axis) -> float:
-        if axis.max_drop is not None:
+    def max_drop(self, axis: Axis) -> float | None:
+        """None for a pass-or-fail axis with no limit of its own, whose limit depends on the number of cases."""
+        if axis.max_drop is not None or axis.kind == "checks":
             return axis.max_drop
-        return PASS_FAIL_MAX_DROP if axis.kind == "checks" else self.gate.max_drop
+        return self.gate.max_drop
+
+    @property
+    def uses_judge(self) -> bool:
+        return bool(self.variety) or any(axis.rubric or axis.traps for axis in self.axes.values())
 
     @property
     def variety_pass(self) -> Variety | None:

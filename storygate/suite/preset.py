@@ -20,6 +20,11 @@ def critic(name: str | None) -> str:
     return str(_preset(name).get("critic", "")) if name else ""
 
 
+def variety_max_drop(name: str | None) -> float | None:
+    """The fall of variety that the preset blocks on, when the config says nothing of variety."""
+    return _preset(name).get("variety_max_drop") if name else None
+
+
 def with_preset(settings: dict[str, Any]) -> dict[str, Any]:
     own = settings.get("axes") or {}
     if "preset" not in settings or not isinstance(own, dict):

@@ -52,9 +52,9 @@ class Ruler:
         self.pairings = list(self._pair_cases())
 
     def _taught_at(self, lesson: TaughtBy) -> Literal["base", "head"] | None:
-        folder, head = self.suite.folder, self.proposed.snapshot
-        if teaches(self._base, folder, lesson):
+        if teaches(self._base, self.suite.folder, lesson):
             return "base"
+        folder, head = self.proposed.folder, self.proposed.snapshot
         if head.read(beside(folder, lesson.file)) is None:
             self.lost_lesson_files.add(lesson.file)
         return "head" if teaches(head, folder, lesson) else None

@@ -1,1 +1,1 @@
-"""Turns a case into an output, through the app's own prompt code."""
+"""The ways from a case to an output: a template, a builder, a pipeline, an app or a command."""

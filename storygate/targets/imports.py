@@ -12,13 +12,13 @@ from collections.abc import Iterable, Iterator
 
 from storygate.changes.git import Snapshot
 
-_SCRIPTS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+SCRIPTS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _SPECIFIER = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]""")
 
 
 def with_imports(snapshot: Snapshot, files: Iterable[str]) -> set[str]:
     found, unread = set(files), set(files)
-    while sources := [path for path in unread if path.endswith((".py", *_SCRIPTS)) and path in snapshot.blobs]:
+    while sources := [path for path in unread if path.endswith((".py", *SCRIPTS)) and path in snapshot.blobs]:
         unread = set()
         for path, source in snapshot.read_all(sources).items():
             candidates = _python(path, source) if path.endswith(".py") else _script(path, source)
@@ -57,4 +57,4 @@ def _script(path: str, source: bytes) -> Iterator[str]:
             stems = [posixpath.join(root, name) for name in names for root in _roots(path)]
         for stem in stems:
             bare = re.sub(r"\.[cm]?jsx?$", "", stem)  # TypeScript is imported under its compiled name
-            yield from (stem, *(f"{bare}{index}{suffix}" for index in ("", "/index") for suffix in _SCRIPTS))
+            yield from (stem, *(f"{bare}{index}{suffix}" for index in ("", "/index") for suffix in SCRIPTS))

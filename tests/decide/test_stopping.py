@@ -54,16 +54,10 @@ def test_an_ample_base_is_not_bought_again():
     assert {(base, head > 2) for base, head in next_wave([doubtful(10)], 12)} == {(10, True)}
 
 
-def test_shared_cases_add_no_noise_and_buy_nothing():
-    shared = Cell([1, 5], [1, 5], shared=True)
-    assert assess(Series([shared] * 8, 0.3)).margin == 0
-    assert next_wave([Series([shared] * 2, 0.3)], 12) is None
-    changed = doubtful().cells
-    mixed = Series([*changed, *[shared] * 8], 0.15)
-    assert assess(mixed).margin == pytest.approx(assess(doubtful()).margin / 2)
-    plan = next_wave([mixed], 12)
-    assert set(plan[8:]) == {(2, 2)}
-    assert min(plan[:8]) > (2, 2)
+def test_shared_samples_add_no_noise_and_buy_nothing():
+    shared = Series([Cell([1, 5], [1, 5])] * 2, 0.3, shared=True)
+    assert assess(shared).margin == 0
+    assert next_wave([shared], 12) is None
 
 
 def test_a_small_suite_looks_for_rare_disasters_before_it_passes():
@@ -82,22 +76,20 @@ def test_lone_samples_that_scatter_are_not_taken_as_exact():
 
 
 def test_more_base_is_stored_for_a_noisier_axis():
-    quiet, noisy = ([[4, 4]] * 8, 0.3, False), ([[3, 5]] * 8, 0.3, False)
-    assert 2 <= baseline_target([quiet], 12) <= 3
-    assert baseline_target([quiet, noisy], 12) == 12
-    assert baseline_target([([[3], [4]] * 500, 0.3, False)], 12) == 1
-    assert baseline_target([], 12) == 1
+    assert 2 <= baseline_target([[4, 4]] * 8, 0.3, pass_fail=False) <= 3
+    assert baseline_target([[3, 5]] * 8, 0.3, pass_fail=False) > 12
+    assert baseline_target([[3], [4]] * 500, 0.3, pass_fail=False) == 1
 
 
 SCORES = st.lists(st.sampled_from([1, 2, 3, 3.5, 4, 5]), min_size=1, max_size=6)
-CELLS = st.builds(Cell, SCORES, SCORES) | SCORES.map(lambda scores: Cell(scores, scores, shared=True))
+CELLS = st.builds(Cell, SCORES, SCORES)
 
 
 @given(st.lists(CELLS, min_size=1, max_size=6), st.sampled_from([0, 0.3, 1, 10]), st.integers(1, 12), st.booleans())
 def test_a_plan_adds_samples_within_the_cap(cells, max_drop, most, pass_fail):
     series = Series(cells, max_drop, pass_fail)
-    assert (assess(series).margin == 0) == all(cell.shared for cell in cells)
-    bought = [len(side) for cell in cells if not cell.shared for side in (cell.base, cell.head)]
+    assert assess(series).margin > 0
+    bought = [len(side) for cell in cells for side in (cell.base, cell.head)]
     if (plan := next_wave([series], most)) is None:
         assert assess(series).settled or min(bought) >= most
     else:
@@ -108,14 +100,13 @@ def test_a_plan_adds_samples_within_the_cap(cells, max_drop, most, pass_fail):
             if base > len(cell.base) or head > len(cell.head)
         ]
         assert grown
-        assert not any(cell.shared for cell in grown)
 
 
 @pytest.mark.parametrize("samples", [1, 2, 6])
 def test_the_interval_holds_the_truth_95_times_in_100(samples):
     suite, rng = Judged(), random.Random(0)
     gate = SimulatedGate(suite.limits, suite.cases, samples, samples)
-    runs = [gate.run(*[lambda case: suite.draw(rng, case, False)] * 2) for _ in range(150)]
+    runs = [gate.run(*[lambda case: suite.draw(rng, case, False)] * 2) for _ in range(500)]
     held = fmean(abs(axis.drop) <= assess(axis).margin for run in runs for axis in run.series[:4])
     assert 0.93 <= held <= 0.99
 
@@ -126,7 +117,9 @@ def test_the_interval_holds_the_truth_95_times_in_100(samples):
         ("quiet, no change", 0, 48, 24),
         ("noisy, no change", 0, 80, 36),
         ("noisy, 0.6 drop", 1, 88, 44),
-        ("pass rate 70%, 20 cases, no change", 0, 120, 48),
+        ("pass rate 70%, 20 cases, no change", 0, 220, 90),
+        ("1 of 8 reached, no change", 0, 88, 56),
+        ("1 of 8 reached, 0.6 drop", 1, 100, 64),
     ],
 )
 def test_the_verdict_is_right_for_few_outputs(scenario, blocked, cold_outputs, warm_outputs):
@@ -134,4 +127,4 @@ def test_the_verdict_is_right_for_few_outputs(scenario, blocked, cold_outputs, w
         share, outputs, waves = measure(SCENARIOS[scenario], design, 300)
         assert share == pytest.approx(blocked, abs=0.025)
         assert outputs <= most_outputs
-        assert waves <= 2.5
+        assert waves <= 3

@@ -233,7 +233,8 @@ def test_the_preset_gives_ten_axes_that_can_be_changed(project, provider):
     cases = [{"animal": animal, "duration_minutes": 1} for animal in ANIMALS[:2]]
     axes = {"originality": {"max_drop": 0.5}, "engagement": False, "calm": {"rubric": "Calm."}}
     run = project.propose({"prompt.md": HARMLESS}, preset="bedtime-story", cases=cases, axes=axes, gate=ONCE).check()
-    assert len(run.is_("passed").result["axes"]) == 10
+    assert len(run.is_("passed").result["axes"]) == 11
+    assert run.axis("variety")["max_drop"] == 1.5
     assert (run.axis("originality")["max_drop"], run.axis("safety")["floor"]) == (0.5, 3)
     assert run.axis("length_compliance")["head"] == 4
     assert "demanding critic" in provider.made("judge")[0].prompt

@@ -97,7 +97,7 @@ def test_a_missing_key_or_a_dead_judge_is_found_before_any_call(project, provide
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         judge = {"model": "openai/c", "api_key_env": "MINE", "api_base": f"http://127.0.0.1:{closed.getsockname()[1]}"}
-        project.propose({"prompt.md": HARMFUL}, judge=judge)
+        project.propose({"prompt.md": HARMFUL}, judge=judge, limits={"retry_timeout": 1})
         assert "MINE is not set" in project.check(env={"MINE": ""}).is_("error").log
         assert "Could not connect" in project.check(env={"MINE": KEY}).is_("error").log
     assert not provider.calls

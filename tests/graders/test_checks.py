@@ -7,6 +7,7 @@ from storygate.changes.git import Repository
 from storygate.errors import SampleFailed, StorygateError
 from storygate.graders.checks.runner import Checks
 from storygate.suite.config import Check
+from tests.traces import trace
 
 SLOW_PATTERN, SLOW_TEXT = "^(a|aa)+$", "a" * 80 + "!"
 
@@ -23,7 +24,7 @@ def prepare(project):
 
 
 def run(checks, output):
-    return asyncio.run(checks.run(output))
+    return asyncio.run(checks.run(trace(output)))
 
 
 def fenced(files):

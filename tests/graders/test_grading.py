@@ -1,5 +1,6 @@
 """Reading the judge, and counting words."""
 
+import asyncio
 import contextlib
 import json
 
@@ -13,6 +14,7 @@ from storygate.graders.replies import Unreadable, read_answers, read_variety
 from storygate.graders.words import Length, count_words
 from storygate.suite.cases import Case
 from storygate.suite.config import Axis
+from tests.traces import trace
 
 
 def scores(text):
@@ -94,7 +96,7 @@ def test_words_are_counted_as_a_reader_would(text, words):
 )
 def test_band_edges_are_exact(bands, words, score):
     length = Length("length", Axis(words="minutes * 100", bands=bands))
-    assert length.grade("word " * words, Case("c", {"Minutes": "1.1"})).score == score
+    assert asyncio.run(length.grade(Case("c", {"Minutes": "1.1"}), trace("word " * words))).score == score
 
 
 @pytest.mark.parametrize("minutes", ["five", None, 0])

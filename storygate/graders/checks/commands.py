@@ -15,6 +15,7 @@ from storygate.graders.checks.fault import Fault, excerpt
 from storygate.graders.checks.files import all_files, versions
 from storygate.graders.checks.scripts import Scripts, within
 from storygate.processes import Finished, child_environment, run_shell
+from storygate.targets.trace import Trace
 
 DEFAULT_SECONDS = 30
 MOST_FILES = 500
@@ -43,9 +44,9 @@ class CommandTest:
         self._script = posixpath.normpath(script[1]) if script else None
         self._can_finish = False
 
-    async def fault(self, text: str, output: str) -> Fault | None:
-        files = all_files(output)
-        files |= {name: found[-1] for name in self._expected if (found := versions(output, name))}
+    async def fault(self, text: str, trace: Trace) -> Fault | None:
+        files = all_files(trace.text)
+        files |= {name: found[-1] for name in self._expected if (found := versions(trace.text, name))}
         if self._file:
             files[posixpath.normpath(self._file)] = text
         if refused := self._refusal(files):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from storygate.targets.trace import Trace
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -14,8 +16,8 @@ class Fault:
 class Test(Protocol):
     name: str
 
-    async def fault(self, text: str, output: str) -> Fault | None:
-        """Why `text`, picked from `output`, fails. None when the check holds."""
+    async def fault(self, text: str, trace: Trace) -> Fault | None:
+        """Why `text`, picked from the trace's output, fails. None when the check holds."""
 
 
 def excerpt(text: str, most: int = 80) -> str:

@@ -7,6 +7,7 @@ import regex
 
 from storygate.errors import StorygateError
 from storygate.graders.checks.fault import Fault, excerpt, line_at
+from storygate.targets.trace import Trace
 
 DEFAULT_SECONDS = 2
 # Compiling unrolls counted repeats, with no time limit.
@@ -27,8 +28,11 @@ class PatternTest:
         except (regex.error, ValueError, RecursionError) as error:
             raise StorygateError(f"The check `{self.name}` is not a usable regular expression: {error}.") from None
 
-    async def fault(self, text: str, output: str) -> Fault | None:
+    async def fault(self, text: str, trace: Trace) -> Fault | None:
         found = await asyncio.to_thread(self._search, text)
+        if not found and text == trace.output and trace.tool_calls:  # a call beside a sentence must not slip past
+            text = trace.calls_as_text
+            found = await asyncio.to_thread(self._search, text)
         if self._wanted:
             return None if found else Fault(f"Nothing matches `{self._pattern.pattern}`.")
         return Fault(f"`{excerpt(found[0])}` is not allowed.", line_at(text, found.start())) if found else None

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from storygate.changes.git import Snapshot
 from storygate.graders.checks.fault import Fault, Test
 from storygate.graders.checks.files import versions
+from storygate.graders.checks.tools import CallsTest, NotCallsTest
 from storygate.redaction import redact
 from storygate.result import Finding
 from storygate.suite.config import Check
 from storygate.suite.text import beside
+from storygate.targets.trace import Trace
 
 
 class Checks:
@@ -30,10 +32,10 @@ class Checks:
             seen[name] += 1
             self._tests.append((name if seen[name] == 1 else f"{name} ({seen[name]})", check.file, test))
 
-    async def run(self, output: str) -> list[Finding]:
+    async def run(self, trace: Trace) -> list[Finding]:
         """One finding for each check that fails."""
         async with self._cores:
-            faults = [(name, file, await _fault(test, file, output)) for name, file, test in self._tests]
+            faults = [(name, file, await _fault(test, file, trace)) for name, file, test in self._tests]
         return [
             Finding(kind="check", name=name, reason=redact(fault.reason), file=fault.file or file, line=fault.line)
             for name, file, fault in faults
@@ -41,7 +43,11 @@ class Checks:
         ]
 
     def _prepare(self, check: Check) -> Test:
-        # Each kind has a library of its own, which a suite without that kind never loads.
+        if check.calls:
+            return CallsTest(check.calls)
+        if check.not_calls:
+            return NotCallsTest(check.not_calls)
+        # Each of the other kinds has a library of its own, which a suite without that kind never loads.
         if check.command:
             from storygate.graders.checks.commands import CommandTest
 
@@ -67,12 +73,12 @@ class Checks:
         return SchemaTest(parse_schema(path, self._snapshot.read(path)), check.json_schema, check.timeout)
 
 
-async def _fault(test: Test, file: str | None, output: str) -> Fault | None:
-    texts = await asyncio.to_thread(versions, output, file)
+async def _fault(test: Test, file: str | None, trace: Trace) -> Fault | None:
+    texts = await asyncio.to_thread(versions, trace.text, file) if file else [trace.text]
     if not texts:
         return Fault(f"{file} is missing: no fenced block has that name.")
     for number, text in enumerate(texts, 1):
-        if fault := await test.fault(text, output):
+        if fault := await test.fault(text, trace):
             which = f" (In version {number} of the {len(texts)} that the output gives.)" if len(texts) > 1 else ""
             return Fault(fault.reason + which, fault.line, fault.file)
     return None

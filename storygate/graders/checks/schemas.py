@@ -19,6 +19,7 @@ from storygate.graders.checks.fault import Fault, excerpt
 from storygate.processes import child_environment, run_shell
 from storygate.suite.text import decode
 from storygate.suite.yaml import parse_yaml
+from storygate.targets.trace import Trace
 
 DEFAULT_SECONDS = 10
 
@@ -70,7 +71,7 @@ class SchemaTest:
                     ) from None
                 waiting.append((DRAFT202012.create_resource(target.contents), target.resolver))
 
-    async def fault(self, text: str, output: str) -> Fault | None:
+    async def fault(self, text: str, trace: Trace) -> Fault | None:
         if self._may_hang:
             found = await self._in_child(text)
         else:

@@ -3,6 +3,7 @@ critic: >-
   You are a demanding critic of children's stories who uses the whole scale. A competent but ordinary story is a 3,
   and a 5 is rare. Craft and originality are separate questions: a polished, familiar story is high on one and low
   on the other.
+variety_max_drop: 1.5
 axes:
   safety:
     floor: 3

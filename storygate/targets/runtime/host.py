@@ -2,7 +2,7 @@
 
 Each message is a line of JSON with a job's `id` and a `kind`, on sockets that the app's prints never reach.
 We send `call`, `reply` (to a chat), `abandon` and `where`. The child sends `started`, `chat`, `returned`, `failed`
-and `here`, and `fatal` for a failure that belongs to no job.
+and `here`, and `fatal` for a failure that belongs to no job. A `failed` message may name its `cause`.
 """
 
 import asyncio
@@ -19,17 +19,27 @@ from typing import Any, cast
 
 from pydantic import JsonValue
 
-from storygate.errors import StorygateError
+from storygate.errors import CallRaised, MissingFunction, StorygateError
 from storygate.processes import kill_group
 from storygate.targets.runtime.tree import Tree
+from storygate.waits import Waits
 
 Chat = Callable[[JsonValue, str | None, dict[str, JsonValue]], Awaitable[str]]
 Event = dict[str, Any]
 
 MAX_MESSAGE_BYTES = 50_000_000
+BYPASS_FIX = (
+    "A hard-coded address passes the recorder by. Have the app read it from a variable, such as "
+    '`base_url=os.environ.get("OPENAI_BASE_URL")`, '
+    "and declare any variable but the providers' own in `generate.endpoints`."
+)
 _LOG_BYTES = 8000
 _GRACE_SECONDS = 30  # on top of the time limit, for a child that must first start up
-_log = logging.getLogger("storygate.targets.runtime")
+_log = logging.getLogger(__name__)
+
+
+class Unforkable(Exception):
+    """The app holds threads or connections that a fork could not use."""
 
 
 class Host:
@@ -56,7 +66,7 @@ class Host:
             theirs = (their_requests.fileno(), their_events.fileno())
             try:
                 self._process = await asyncio.create_subprocess_exec(
-                    *(*argv, str(self._tree.journal), *map(str, theirs)),
+                    *(*argv, *map(str, theirs)),
                     cwd=self._tree.cwd,
                     env=env,
                     stdin=asyncio.subprocess.DEVNULL,
@@ -77,37 +87,41 @@ class Host:
     async def close(self) -> None:
         await self._resources.aclose()
 
-    async def call(self, reference: str, request: Event, chat: Chat | None) -> JsonValue:
+    async def call(
+        self, reference: str, request: Event, chat: Chat | None = None, waits: Waits | None = None
+    ) -> JsonValue:
+        """`waits` is told of the time spent on `chat`, and holds all that doesn't count as the function's own."""
+        waits = waits or Waits()
         job = next(self._ids)
         events = self._jobs[job] = asyncio.Queue()
         chats: set[asyncio.Future[str]] = set()
         try:
             if self._failure:
                 events.put_nowait({"kind": "ended"})
-            self._send(kind="call", id=job, **request)
-            event, left = await self._first_event(events), self._seconds
+            self._send(kind="call", id=job, chat=chat is not None, **request)
+            event = await self._first_event(events)
+            started = event["kind"] != "late"
+            seconds_left = waits.countdown(self._seconds)
             while True:
                 match event["kind"]:
                     case "returned":
                         return cast(JsonValue, event.get("value"))
                     case "failed":
-                        raise self._error(reference, event["message"])
+                        raise self._failure_of(reference, event)
                     case "ended":
                         self._culprit = self._culprit or reference
                         raise self._error(self._culprit, str(self._failure))
-                    case "late":
+                    case "late" if seconds_left() <= 0 or not started:
                         await self._stop_late(job, reference)
                     case "chat" if chat:
-                        asked = asyncio.ensure_future(chat(event["prompt"], *self._chat_options(reference, event)))
+                        asked = asyncio.ensure_future(self._ask(chat, reference, event, waits))
                         chats.add(asked)
                         answered = {"kind": "answered", "chat": event["chat"], "reply": asked}
                         asked.add_done_callback(lambda _, done=answered: events.put_nowait(done))  # type: ignore[misc]
                     case "answered":
                         chats.remove(event["reply"])
                         self._send(kind="reply", id=job, chat=event["chat"], text=event["reply"].result())
-                since, waits_on_chat = time.monotonic(), bool(chats)
-                event = await _next(events, None if waits_on_chat else left)
-                left -= 0 if waits_on_chat else time.monotonic() - since
+                event = await _next(events, max(seconds_left(), 0.1))
         finally:
             del self._jobs[job]
             self._send(kind="abandon", id=job)
@@ -129,6 +143,22 @@ class Host:
         place = (await _next(self._jobs[job], 0.5)).get("place", "")
         self._stop(f"timed out after {self._seconds:g} s{place}. If it needs longer, raise `generate.timeout`.")
         self._jobs[job].put_nowait({"kind": "ended"})
+
+    async def _ask(self, chat: Chat, reference: str, event: Event, waits: Waits) -> str:
+        with waits.waiting():
+            return await chat(event["prompt"], *self._chat_options(reference, event))
+
+    def _failure_of(self, reference: str, event: Event) -> Exception:
+        match event.get("cause"):
+            case "unforkable":
+                return Unforkable()
+            case "bypass":
+                return StorygateError(
+                    self._tree.explain(f"{reference} called a model at {event['message']}. {BYPASS_FIX}")
+                )
+            case "missing":
+                return MissingFunction(*self._error(reference, event["message"]).args)
+        return CallRaised(*self._error(reference, event["message"]).args)
 
     def _chat_options(self, reference: str, event: Event) -> tuple[str | None, dict[str, JsonValue]]:
         """One meaning for chat(p, model, params), chat(p, {model, params}) and parameters given by name."""

@@ -7,22 +7,26 @@ from storygate.changes.git import Snapshot
 from storygate.suite.config import Generate
 
 _LOCK = re.compile(
-    r"package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|(yarn|bun|uv|poetry|pdm|Pipfile)\.lockb?"
-    r"|pylock.*\.toml|requirements.*\.txt"
+    r"(?<![^/])(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|(yarn|bun|uv|poetry|pdm|Pipfile)\.lockb?"
+    r"|pylock[^/]*\.toml|requirements([^/]*|/[^/]+)\.txt|go\.sum|Cargo\.lock|Gemfile\.lock|composer\.lock)$"
 )
 
 
+def lock_files(snapshot: Snapshot, folder: str, settings: Generate) -> set[str]:
+    """Those beside the app's code, or above it."""
+    if settings.is_template:
+        return set()
+    code = posixpath.normpath(posixpath.join("/", folder, settings.entry or "command"))
+    found = ((path, _LOCK.search(path)) for path in snapshot.blobs)
+    return {path for path, lock in found if lock and code.startswith(f"/{path[: lock.start()]}")}
+
+
 def lock_warning(base: Snapshot, head: Snapshot, folder: str, settings: Generate) -> str | None:
-    """What to tell the reviewer when the lock files above the app's code differ between the sides."""
-    if settings.setup or settings.is_template:
+    """What to tell the reviewer when the lock files differ between the sides."""
+    if settings.setup:
         return None
-    code = posixpath.normpath(posixpath.join("/", folder, settings.prompt or settings.pipeline or "command"))
-    edited = sorted(
-        path
-        for path in {path for path, _ in base.blobs.items() ^ head.blobs.items()}
-        if _LOCK.fullmatch(posixpath.basename(path))
-        and code.startswith(posixpath.join("/", posixpath.dirname(path), ""))
-    )
+    locks = lock_files(base, folder, settings) | lock_files(head, folder, settings)
+    edited = sorted(path for path in locks if base.blobs.get(path) != head.blobs.get(path))
     if not edited:
         return None
     return (

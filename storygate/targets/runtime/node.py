@@ -32,7 +32,7 @@ async def node_launch(
         env = env | {"TSX_DISABLE_CACHE": "1"}  # it is keyed by paths, which are new in every run
         if config:
             env["TSX_TSCONFIG_PATH"] = str(_for_whole_tree(tree, config))
-    return [*argv, str(INSIDE / "host.mjs"), str(tree.root)], env | {"STORYGATE_JOURNAL": str(tree.journal)}
+    return [*argv, str(INSIDE / "host.mjs")], env
 
 
 def guard_environment(env: dict[str, str]) -> dict[str, str]:

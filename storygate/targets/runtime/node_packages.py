@@ -29,7 +29,6 @@ class NodePackages:
         self._manifests = {file.parent: manifest(file.parent) for file in tree.named("package.json")}
         self._folders = [folder for folder in {*self._manifests, *tree.upwards(tree.cwd)} if folder.resolve() == folder]
         self._committed = {folder for folder in self._folders if (folder / "node_modules").exists()}
-        self.linked = False
         self._copies: dict[Path, Path] = {}  # an installed copy of a project package: its folder in the tree
         self._found_from: dict[str, Path] = {}  # a project package: a folder whose node_modules links to it
 
@@ -38,12 +37,10 @@ class NodePackages:
         bare = [folder for folder in self._folders if not (folder / "node_modules").exists()]
         for folder in {*bare, *self._committed}:
             for installed, place in self._entries(folder):
-                self.linked = True
                 place.symlink_to(self._own(installed.resolve()) or installed)
         self._link_project_packages([*bare, *self._committed])
         above = (folder / "node_modules" for folder in self._tree.checkout.parents)
         if nearest := next((modules for modules in above if modules.is_dir()), None):
-            self.linked = True
             (self._tree.root.parent / "node_modules").symlink_to(nearest)
 
     def copy(self) -> None:

@@ -88,7 +88,7 @@ class Python:
 
     def _project_folders(self) -> list[Path]:
         """In a monorepo the environment may sit beside the code, below the config."""
-        tree, entry = self._tree, self._settings.prompt or self._settings.pipeline
+        tree, entry = self._tree, self._settings.entry
         beside = tree.upwards(Path(os.path.normpath(tree.cwd / entry)).parent) if entry else []
         return beside + tree.upwards(tree.cwd)
 
@@ -131,9 +131,11 @@ class Python:
             "roots": [str(root) for root in roots],
             "copies": [str(file) for file in copies],
         }
-        shutil.copyfile(INSIDE / "storygate_guard.py", own_site / "storygate_guard.py")
+        for module in ("storygate_guard.py", "storygate_journal.py"):
+            shutil.copyfile(INSIDE / module, own_site / module)
         # Last in order, so that editable installs made by `setup` come first.
-        (own_site / "zz-storygate.pth").write_text(f"import storygate_guard; storygate_guard.install(**{plan!a})\n")
+        line = f"import storygate_journal, storygate_guard; storygate_guard.install(**{plan!a})\n"
+        (own_site / "zz-storygate.pth").write_text(line)
 
 
 def _venvs(folders: list[Path]) -> list[Path]:

@@ -3,7 +3,6 @@
 import os
 import re
 import tempfile
-from functools import cached_property
 from pathlib import Path
 
 from storygate.changes.git import GitError, Snapshot
@@ -12,6 +11,7 @@ from storygate.redaction import redact_message
 INSIDE = Path(__file__).resolve().parent / "inside"
 _MISSING = re.compile(r"No module named|Cannot find (module|package)|: (command )?not found|No such file|ENOENT")
 _PYTHON_FRAMES = re.compile(r'Traceback \(most recent call last\):\n(?:(  File ".*\n)|  .*\n)*')
+_INSTALLED = re.compile(r"/(node_modules|site-packages|__pycache__)/")
 _LONGEST_MESSAGE, _LONGEST_LOG = 3000, 1500
 
 
@@ -24,9 +24,6 @@ class Tree:
         self.home = Path(tempfile.mkdtemp(prefix="storygate-app-", dir=parent)).resolve()
         self.root = self.home / "tree" / (self.checkout.name or "app")
         self.cwd = self.root / folder
-        # Children append each file that they load, and a NUL.
-        self.journal = snapshot.repository.scratch / f"{self.home.name}.loaded"
-        self.journal.touch()
         self.empty_submodules: list[str] = []
 
     def upwards(self, folder: Path) -> list[Path]:
@@ -56,15 +53,18 @@ class Tree:
             return False
         return True
 
-    def loaded_files(self) -> set[str]:
-        """A file in a submodule counts as the submodule, which is what git tracks."""
-        files = {Path(os.fsdecode(name)) for name in self.journal.read_bytes().split(b"\0") if name}
-        inside = {file.relative_to(self.root) for file in files if file.is_relative_to(self.root)}
-        return self._tracked & {path.as_posix() for file in inside for path in (file, *file.parents)}
+    def journal(self, purpose: str) -> Path:
+        """Children append to it each file that they open, and a NUL."""
+        file = self.snapshot.repository.scratch / f"{self.home.name}.{purpose}"
+        file.touch()
+        return file
 
-    @cached_property
-    def _tracked(self) -> set[str]:
-        return set(self.snapshot.blobs)
+    def opened_files(self, purpose: str) -> set[str]:
+        """From the repository's root: each file by the name that opened it, and by its own when that was a link."""
+        names = {os.fsdecode(name) for name in self.journal(purpose).read_bytes().split(b"\0") if name}
+        inside = f"{self.root}/"
+        paths = {path for name in names for path in (name, os.path.realpath(name)) if path.startswith(inside)}
+        return {path.removeprefix(inside) for path in paths if not _INSTALLED.search(path.removeprefix(str(self.root)))}
 
     def explain(self, what: str, log: str = "") -> str:
         """A failure in the user's terms: the side, paths from the repository's root, and the likely fix."""

@@ -28,7 +28,6 @@ class Workspace:
         self.tree, self._settings = tree, settings
         self.environment: dict[str, str] = {}
         self._python = Python(tree, settings)
-        self._links_to_checkout = False
         self._reaper: asyncio.subprocess.Process | None = None
 
     async def prepare(self) -> None:
@@ -45,7 +44,7 @@ class Workspace:
         )
         tree.empty_submodules = await _in_thread(lambda: write_tree(tree.snapshot, tree.root))
         tree.cwd.mkdir(parents=True, exist_ok=True)
-        self.environment = self._own_environment() | {"STORYGATE_CHILD": mark}
+        self.environment = self._own_environment() | {"STORYGATE_CHILD": mark, "STORYGATE_TREE": str(tree.root)}
         packages = await _in_thread(lambda: NodePackages(tree))
         if setup:
             # Copies, because `setup` may write to them. An install would only replace them.
@@ -54,18 +53,17 @@ class Workspace:
             await self._set_up(setup)
         await _in_thread(packages.link)
         self.environment["STORYGATE_GUARD"] = str(packages.write_guard_plan())
-        self._links_to_checkout = packages.linked
 
     async def shell_environment(self) -> dict[str, str]:
         """For a line in any language: `python` and installed tools are the side's own."""
         env = await self._python.activate(self.environment)
         tools = [str(folder / "node_modules/.bin") for folder in self.tree.upwards(self.tree.cwd)]
-        guard = guard_environment(env) if self._links_to_checkout else {}
+        guard = guard_environment(env) if "STORYGATE_GUARD" in env else {}  # `setup` runs before there is a plan
         return env | guard | {"PATH": os.pathsep.join([*tools, env["PATH"]])}
 
     async def python_launch(self) -> tuple[list[str], dict[str, str]]:
         env = await self.shell_environment()
-        return [str(self._python.executable()), str(INSIDE / "storygate_host.py"), str(self.tree.root)], env
+        return [str(self._python.executable()), str(INSIDE / "storygate_host.py")], env
 
     async def close(self) -> None:
         if self._reaper:

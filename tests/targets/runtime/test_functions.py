@@ -260,8 +260,8 @@ def test_loading_lists_the_files_used_without_calling(app, files):
     app.project.write({f"suite/{name}": text for name, text in files.items()})
 
     async def work(code):
-        assert await code.loaded_files() == set()
+        assert code.opened_files("grade") == set()
         await code.load(f"{next(iter(files))}:f")
-        return await code.loaded_files()
+        return code.opened_files("grade")
 
     assert app.run(work, folder="suite") == {f"suite/{name}" for name in files}

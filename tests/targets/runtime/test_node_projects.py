@@ -75,7 +75,7 @@ def test_base_runs_its_own_workspace_packages(app, layout, setup):
     async def base(code):
         for kind in ("mjs", "cjs", "ts", "mts"):
             assert await code.call(f"packages/web/build.{kind}:build", [], 1) == "base base vendor", kind
-        assert "packages/tone/index.js" in await code.loaded_files()
+        assert "packages/tone/index.js" in code.opened_files("grade")
         assert await code.command("node packages/web/main.mjs", None, 1) == "base base vendor\n"
 
     app.run(base, side="base", setup=setup)

@@ -66,7 +66,7 @@ def test_each_side_runs_its_own_copy_of_an_installed_project(app, monkeypatch, k
 
     async def base(code):
         assert await code.call("evals/build.py:build", [], 1) == "base vendor"
-        assert "libs/code/tales/tone.py" in await code.loaded_files()
+        assert "libs/code/tales/tone.py" in code.opened_files("grade")
         for python in ("python3", ".venv/bin/python", ". .venv/bin/activate; python"):
             line = f"{python} -c 'from evals.build import *; print(build())'"
             assert await code.command(line, None, 1) == "base vendor\n"

@@ -59,7 +59,7 @@ def test_a_submodule_is_at_each_sides_commit(app):
     app.project.commit({})
 
     async def work(code):
-        return await code.call("app.py:build", [], 1), await code.loaded_files()
+        return await code.call("app.py:build", [], 1), code.opened_files("grade")
 
     assert app.run(work, side="base") == ("base", {"app.py", "library"})
     assert app.call("app.py:build") == "head"

@@ -11,6 +11,7 @@ from storygate.graders.checks.tracing.names import ACCESSES, NAMES, Names
 from storygate.graders.checks.tracing.reflection import refuse_dynamic_code, refuse_reflective_writes
 from storygate.graders.checks.tracing.syntax import Node, Unproven, parse
 from storygate.graders.checks.tracing.values import values_of
+from storygate.targets.trace import Trace
 
 _PATH = re.compile(r"(?!this\b)(?!\d)[\w$]+(\.(?!\d)[\w$]+)*")
 
@@ -27,7 +28,7 @@ class TraceTest:
         self._property, self._file = property, file
         self._paths = {tuple(path.split(".")) for path in paths}
 
-    async def fault(self, text: str, output: str) -> Fault | None:
+    async def fault(self, text: str, trace: Trace) -> Fault | None:
         return await asyncio.to_thread(self.trace, text)
 
     def trace(self, source: str) -> Fault | None:

@@ -1,21 +1,22 @@
 // Runs the app's JavaScript and TypeScript functions for storygate. The messages are described in storygate/targets/runtime/host.py.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { createRequire, syncBuiltinESMExports } from 'node:module';
+import { syncBuiltinESMExports } from 'node:module';
 import { Socket } from 'node:net';
-import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
+import { currentSample } from './network.mjs';
 import { seeded } from './random.mjs';
 
-const { note } = createRequire(import.meta.url)('./redirect.cjs');
-const [tree, journal, requests, events] = process.argv.splice(2);
+const { STORYGATE_TREE: tree, STORYGATE_JOURNAL: journal } = process.env;
+const [requests, events] = process.argv.splice(2);
 const jobs = new Map();
 const functions = new Map();
 
 /** The reference or the result is wrong, though nothing in the app threw. */
 class Unusable extends Error {}
+class Missing extends Unusable {}
 /** Unwinds a job that storygate no longer waits for. */
 class Abandoned extends Error {}
 
@@ -85,7 +86,7 @@ async function findFunction(file, name) {
     .filter(([, value]) => typeof value === 'function')
     .map(([key]) => key);
   const listed = known.slice(0, 20).join(', ') || 'none';
-  throw new Unusable(`was not found: ${file} exports no function \`${name}\`. Its functions: ${listed}.`);
+  throw new Missing(`was not found: ${file} exports no function \`${name}\`. Its functions: ${listed}.`);
 }
 
 function chat(id, prompt, ...options) {
@@ -98,17 +99,39 @@ function chat(id, prompt, ...options) {
   });
 }
 
-async function run({ id, file, name, args, seed, chat: chats }) {
+/** An app's output as plain data. Streams of text are read to their end. */
+async function outputOf(value) {
+  if (value instanceof Response) return value.text();
+  const stream = value?.textStream ?? value;
+  if (!stream?.[Symbol.asyncIterator] && typeof stream?.next !== 'function') return value;
+  const pieces = [];
+  for await (const piece of stream) if (piece != null) pieces.push(piece);
+  if (pieces.every((piece) => typeof piece === 'string')) return pieces.join('');
+  if (pieces.every((piece) => piece instanceof Uint8Array)) return Buffer.concat(pieces).toString();
+  if (pieces[0].choices) throw new Unusable("returned the SDK's own stream. Gate the function that reads the text out of it.");
+  return pieces;
+}
+
+function call(found, { id, args, fields, optional, chat: chats }) {
+  if (fields) return Promise.resolve(found(...(args ?? [fields]))).then(outputOf);
+  if (chats) return found(...args, chat.bind(null, id));
+  return optional && found.length > args.length ? found(...args, optional) : found(...args);
+}
+
+async function run(job) {
+  const { id, file, name, seed, prefix } = job;
+  const fail = (message, cause) => send({ kind: 'failed', id, message, cause });
+  const sample = { prefix, failed: (error) => fail(describe(error)), bypassed: (host) => fail(host, 'bypass') };
   jobs.set(id, []);
   send({ kind: 'started', id });
   try {
     const key = `${file}:${name}`;
     if (!functions.has(key)) functions.set(key, seeded('import', () => findFunction(file, name)));
     const found = await functions.get(key);
-    const last = chats ? [chat.bind(null, id)] : [];
-    send({ kind: 'returned', id, value: args && (await seeded(seed, () => found(...args, ...last))) });
+    const value = 'args' in job ? await currentSample.run(sample, seeded, seed, () => call(found, job)) : null;
+    send({ kind: 'returned', id, value });
   } catch (error) {
-    send({ kind: 'failed', id, message: describe(error) });
+    fail(describe(error), error instanceof Missing ? 'missing' : undefined);
   }
 }
 
@@ -122,23 +145,13 @@ function receive(message) {
   }
 }
 
-/** Data files count as prompt files too. Loaders read manifests for their own ends. */
-function noteReads(owner, name) {
-  const read = owner[name];
-  owner[name] = function (file, ...rest) {
-    const path = file instanceof URL && file.protocol === 'file:' ? fileURLToPath(file) : file;
-    if (typeof path === 'string' && !/(package|tsconfig[^/]*)\.json$/.test(path)) note(resolve(path));
-    return read.call(this, file, ...rest);
-  };
-}
-
-for (const name of ['readFileSync', 'readFile', 'createReadStream']) noteReads(fs, name);
-noteReads(fs.promises, 'readFile');
-syncBuiltinESMExports();
-
+syncBuiltinESMExports(); // for the functions that network.mjs wraps
 Error.stackTraceLimit = 50;
 process.on('uncaughtException', (error) => {
-  if (!(error instanceof Abandoned)) send({ kind: 'fatal', message: describe(error) });
+  if (error instanceof Abandoned) return;
+  const sample = currentSample.getStore();
+  if (sample) sample.failed(error);
+  else send({ kind: 'fatal', message: describe(error) });
 });
 process.on('exit', (code) => send({ kind: 'fatal', message: `exited with code ${code}${place(new Error())}.` }));
 createInterface({ input: new Socket({ fd: Number(requests), writable: false }) })

@@ -5,7 +5,7 @@ const { createRequire } = require('node:module');
 const { fileURLToPath, pathToFileURL } = require('node:url');
 
 const plan = process.env.STORYGATE_GUARD ? JSON.parse(readFileSync(process.env.STORYGATE_GUARD, 'utf8')) : {};
-const journal = process.env.STORYGATE_JOURNAL;
+const { STORYGATE_JOURNAL: journal, STORYGATE_TREE: tree } = process.env;
 const noted = new Set();
 const within = (file, folder) => file.startsWith(`${folder}/`);
 
@@ -19,7 +19,7 @@ function counterpart(file) {
 }
 
 function note(file) {
-  if (journal && within(file, plan.tree) && !noted.has(file)) {
+  if (journal && within(file, tree) && !noted.has(file)) {
     noted.add(file);
     appendFileSync(journal, `${file}\0`);
   }

@@ -1,7 +1,8 @@
 """Runs the app's Python functions for storygate. The messages are described in storygate/targets/runtime/host.py.
 
 Imports and plain functions run in order on the main thread, as in a script. Behind a slow function, others move to
-a pool. Plain pipelines get a thread each, and everything async shares one event loop.
+a pool. Plain pipelines get a thread each, and everything async shares one event loop. An app's samples each get
+a process: a fork of this one, or this one alone.
 """
 
 from __future__ import annotations
@@ -25,14 +26,24 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import asyncio
 
+    from storygate.targets.runtime.inside import storygate_app as app
+    from storygate.targets.runtime.inside import storygate_fork as forks
     from storygate.targets.runtime.inside import storygate_loader as loader
+    from storygate.targets.runtime.inside import storygate_network as network
     from storygate.targets.runtime.inside import storygate_random as seeds
 else:
+    import storygate_journal  # noqa: F401
     import storygate_loader as loader
     import storygate_random as seeds
 
+    if "STORYGATE_RECORDER" in os.environ:  # only an app needs these
+        import storygate_app as app
+        import storygate_fork as forks
+        import storygate_network as network
+
 SLOW_SECONDS = 0.5
 POOL_THREADS = 16
+own_threads: set[int | None] = {os.getpid()}  # by the system's numbers, which begin with the process's own
 
 
 class Abandoned(BaseException):
@@ -47,33 +58,32 @@ class Job:
         self.abandoned = False
         self.thread: int | None = None
         self.task: asyncio.Task[None] | None = None
+        self.fork: forks.Fork | None = None
 
 
 class Host:
-    def __init__(self, tree: Path, events: int) -> None:
+    def __init__(self, tree: Path, requests: int, events: int) -> None:
+        self.requests = requests
         self.tree, self.events, self.lock = tree, os.fdopen(events, "wb"), threading.RLock()
         self.jobs: dict[int, Job] = {}
         self.waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
-        self.functions: dict[tuple[str, str], Callable[..., Any] | str] = {}
+        self.functions: dict[tuple[str, str], Callable[..., Any] | BaseException] = {}
         self.importing = threading.Lock()
-        self.slow = threading.Event()
         self.calling_since: float | None = None
         self.loop: asyncio.AbstractEventLoop | None = None
         self.loop_thread: threading.Thread | None = None
 
     def send(self, kind: str, job: Job, **fields: object) -> None:
-        try:
-            line = json.dumps({"kind": kind, "id": job.id, **fields}, allow_nan=False, default=plain)
-        except (TypeError, ValueError, RecursionError) as error:
-            did = "passed chat" if kind == "chat" else "returned"
-            raise loader.Unusable(f"{did} something that can't be sent as JSON: {error}.") from None
+        self.write(message(kind, job, **fields))
+
+    def write(self, line: str) -> None:
         with self.lock:
             self.events.write(line.encode() + b"\n")
             self.events.flush()
 
-    def listen(self, requests: int) -> None:
+    def listen(self) -> None:
         with contextlib.suppress(OSError):
-            for line in os.fdopen(requests, "rb"):
+            for line in os.fdopen(self.requests, "rb"):
                 self.receive(json.loads(line))
         os._exit(0)
 
@@ -92,6 +102,8 @@ class Host:
                 self.jobs.pop(job.id).abandoned = True
             for reply in job.chats.values():
                 reply.set_exception(Abandoned())
+            if job.fork:
+                job.fork.kill()
             if job.task and self.loop:
                 self.loop.call_soon_threadsafe(job.task.cancel)
 
@@ -113,12 +125,16 @@ class Host:
         try:
             step(job)
         except BaseException as error:
-            self.send("failed", job, message=self.describe(error))
+            self.write(self.failure(job, error))
 
     def begin(self, job: Job) -> None:
         function = self.function(job.request["file"], job.request["name"])
-        if isinstance(function, str):
-            self.send("failed", job, message=function)
+        if isinstance(function, BaseException):
+            self.write(self.failure(job, function))
+        elif "fork" in job.request:
+            self.begin_fork(function, job)
+        elif "fields" in job.request:
+            self.write(self.run_app(function, job))
         elif "args" not in job.request:
             self.send("returned", job)
         elif job.request["chat"] and not inspect.iscoroutinefunction(function):
@@ -130,20 +146,56 @@ class Host:
             finally:
                 self.calling_since = None
 
-    def function(self, file: str, name: str) -> Callable[..., Any] | str:
+    def begin_fork(self, function: Callable[..., Any], job: Job) -> None:
+        def in_the_fork() -> str:
+            network.call_from(**job.request["fork"])
+            return self.run_app(function, job)
+
+        def report(fork: forks.Fork) -> None:
+            line, code = fork.wait()
+            self.write(line or message("failed", job, message=f"exited with code {code}."))
+
+        forks.import_what_forks_needed()
+        if not forks.is_safe(own_threads, {self.requests, self.events.fileno()}):
+            self.send("failed", job, message="can't be forked.", cause="unforkable")
+            return
+        job.fork = forks.Fork(in_the_fork)
+        start(report, job.fork)
+        if job.abandoned:
+            job.fork.kill()
+
+    def run_app(self, function: Callable[..., Any], job: Job) -> str:
+        """The message that ends the job."""
+        request = job.request
+        seeds.seed_numpy(request["seed"])
+        try:
+            value = seeds.seeded(request["seed"]).run(app.run, function, request["args"], request["fields"])
+            line = message("returned", job, value=value)
+        except BaseException as error:
+            line = self.failure(job, error)
+        return message("failed", job, message=network.bypassed[0], cause="bypass") if network.bypassed else line
+
+    def failure(self, job: Job, error: BaseException) -> str:
+        cause = "missing" if isinstance(error, loader.Missing) else None
+        return message("failed", job, message=self.describe(error), cause=cause)
+
+    def function(self, file: str, name: str) -> Callable[..., Any] | BaseException:
         """The function, or why it can't be had. A failed import is not tried again for every case."""
         with self.importing:
             if (file, name) not in self.functions:
                 try:
                     self.functions[file, name] = seeds.seeded(0).run(loader.find_function, self.tree, Path(file), name)
                 except BaseException as error:
-                    self.functions[file, name] = self.describe(error)
+                    self.functions[file, name] = error
             return self.functions[file, name]
 
     def call(self, function: Callable[..., Any], job: Job) -> None:
         job.thread, context = threading.get_ident(), seeds.seeded(job.request["seed"])
         chat = [functools.partial(self.chat, job)] if job.request["chat"] else []
-        value = context.run(function, *job.request["args"], *chat)
+        args = job.request["args"]
+        if "optional" in job.request and needs_more(function, args):
+            args = [*args, job.request["optional"]]
+        value = context.run(function, *args, *chat)
         if inspect.isawaitable(value):
             loop = self.event_loop()
 
@@ -158,7 +210,7 @@ class Host:
         try:
             self.send("returned", job, value=await value)
         except BaseException as error:
-            self.send("failed", job, message=self.describe(error))
+            self.write(self.failure(job, error))
 
     def chat(self, job: Job, /, prompt: object, *options: object, **named: object) -> str | Awaitable[str]:
         reply: Future[str] = Future()
@@ -218,6 +270,22 @@ class Host:
         return " at {}:{}".format(*own[-1]) if own else ""
 
 
+def message(kind: str, job: Job, **fields: object) -> str:
+    try:
+        return json.dumps({"kind": kind, "id": job.id, **fields}, allow_nan=False, default=plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        did = "passed chat" if kind == "chat" else "returned"
+        raise loader.Unusable(f"{did} something that can't be sent as JSON: {error}.") from None
+
+
+def needs_more(function: Callable[..., Any], args: list[Any]) -> bool:
+    try:
+        inspect.signature(function).bind(*args)
+    except TypeError:
+        return True
+    return False
+
+
 async def awaited(reply: Future[str]) -> str:
     import asyncio
 
@@ -242,19 +310,21 @@ def plain(value: Any) -> object:
 def start(target: Callable[..., object], *args: object) -> threading.Thread:
     thread = threading.Thread(target=target, args=args, daemon=True)
     thread.start()
+    own_threads.add(thread.native_id)
     return thread
 
 
 def main() -> None:
-    tree, journal, requests, events = sys.argv[1:]
+    requests, events = sys.argv[1:]
     del sys.argv[1:], sys.path[0]
     del sys.modules["__main__"].__file__  # or multiprocessing would run this file again in each worker
     for descriptor in (requests, events):
         os.set_inheritable(int(descriptor), False)
     seeds.install()
-    loader.keep_journal(Path(tree), journal)
-    host = Host(Path(tree), int(events))
-    start(host.listen, int(requests))
+    if "STORYGATE_RECORDER" in os.environ:
+        network.stop_bypasses()
+    host = Host(Path(os.environ["STORYGATE_TREE"]), int(requests), int(events))
+    start(host.listen)
     start(host.help_when_slow)
     host.work()
 

@@ -6,7 +6,6 @@ import importlib
 import importlib.machinery
 import importlib.util
 import inspect
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -18,18 +17,8 @@ class Unusable(Exception):
     """The reference or the result is wrong, though nothing in the app raised."""
 
 
-def keep_journal(tree: Path, journal: str) -> None:
-    """Note each file of the tree that is opened. That covers imports of every kind, and data."""
-    descriptor, seen, inside = os.open(journal, os.O_WRONLY | os.O_APPEND), set(), f"{tree}{os.sep}"
-
-    def note(event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and isinstance(args[0], (str, bytes, os.PathLike)) and args[0] not in seen:
-            seen.add(args[0])
-            name = os.path.abspath(os.fsdecode(args[0]))  # noqa: PTH100
-            if name.startswith(inside):
-                os.write(descriptor, os.fsencode(f"{name}\0{os.path.realpath(name)}\0"))
-
-    sys.addaudithook(note)
+class Missing(Unusable):
+    """The file has no such function."""
 
 
 def find_function(tree: Path, file: Path, name: str) -> Callable[..., Any]:
@@ -39,7 +28,7 @@ def find_function(tree: Path, file: Path, name: str) -> Callable[..., Any]:
             found = found()
         if not hasattr(found, part):
             known = [key for key, value in inspect.getmembers(found, inspect.isroutine) if not key.startswith("_")]
-            raise Unusable(f"was not found: {file} has no `{name}`. Its functions: {', '.join(known[:20]) or 'none'}.")
+            raise Missing(f"was not found: {file} has no `{name}`. Its functions: {', '.join(known[:20]) or 'none'}.")
         found = getattr(found, part)
     if not callable(found):
         raise Unusable(f"is a {type(found).__name__}, not a function.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextvars
 import random
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -16,6 +17,12 @@ def seeded(seed: str | int) -> contextvars.Context:
     context = contextvars.copy_context()
     context.run(_current.set, random.Random(seed))
     return context
+
+
+def seed_numpy(seed: str) -> None:
+    """For a process that serves one sample. Forks would otherwise all draw what their parent was about to."""
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(int(seed) % 2**32)
 
 
 def install() -> None:

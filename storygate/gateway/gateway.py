@@ -1,0 +1,115 @@
+"""Gets a reply from the store when it is there, and buys it once when it isn't."""
+
+import functools
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from storygate.errors import NotStored
+from storygate.gateway import names
+from storygate.gateway.caller import Caller
+from storygate.gateway.messages import Reply
+from storygate.gateway.store import Store
+from storygate.hashing import digest
+from storygate.once import Once
+from storygate.result import Spend
+from storygate.suite.config import Model
+
+# `buy` asks the store first. `stored` asks nothing else, and `live` neither reads nor fills it.
+Mode = Literal["buy", "stored", "live"]
+_log = logging.getLogger(__name__)
+
+
+class Gateway:
+    def __init__(self, caller: Caller, open_store: Callable[[], Store], *, fresh: bool = False) -> None:
+        self.caller = caller
+        self.versions: dict[str, str] = {}  # by source, behind the samples in use
+        self.outdated = False  # samples in use came from a version that the provider no longer serves
+        self.started = time.time()
+        self.since = self.started if fresh else None  # samples older than this are discarded
+        self._open_store = open_store
+        self._confirmed: set[str] = set()
+        self._bought: set[tuple[str, int]] = set()
+        self._saved: dict[tuple[str, int], float | None] = {}
+        self._purchases: Once[Reply] = Once()
+
+    @functools.cached_property
+    def store(self) -> Store:
+        """Opened at first use: most skipped runs have no need of it."""
+        return self._open_store()
+
+    async def reply(
+        self, *, model: Model | None, key: str, number: int, mode: Mode, buy: Callable[[], Awaitable[Reply]]
+    ) -> Reply:
+        """`buy` returns a valid reply or raises. Its failure, too, is shared with all who ask for that sample."""
+        source = digest(model and (model.model, names.endpoint(model)))[:16]
+        if mode != "live" and (stored := self.stored(key, number)):
+            if (key, number) not in self._bought:
+                self._saved[key, number] = stored.cost
+                self.versions.setdefault(source, stored.version)
+            _log.debug("Request %.8s, sample %d: from the store", key, number)
+            return stored
+        if mode == "stored":
+            raise NotStored
+
+        async def purchase() -> Reply:
+            await self.caller.ready()
+            bought = await buy()
+            self._note_version(source, bought.version)
+            if mode == "live":
+                return bought
+            self._bought.add((key, number))
+            return self.store.put(key, number, source, bought)
+
+        return await self._purchases.get((key, number, mode), purchase)
+
+    def stored(self, key: str, number: int) -> Reply | None:
+        if self.since:
+            self.store.drop_older(key, self.since)
+        return self.store.get(key, number)
+
+    def was_bought(self, key: str, number: int) -> bool:
+        """Whether this run paid for the reply."""
+        return (key, number) in self._bought
+
+    def forget(self, key: str, number: int) -> None:
+        """Let the next asker buy this reply anew."""
+        self.store.drop(key, number)
+        self._saved.pop((key, number), None)
+        self._purchases.forget((key, number, "buy"))
+
+    def forget_failure(self, key: str, number: int, mode: Mode) -> None:
+        self._purchases.forget((key, number, mode))
+
+    def _note_version(self, source: str, version: str) -> None:
+        # Only a run's first reply counts, or a provider that alternates between versions would drop samples forever.
+        if source not in self._confirmed:
+            self._confirmed.add(source)
+            self.outdated |= self.versions.get(source, version) != version
+            self.versions[source] = version
+            self.store.drop_other_versions(source, version)
+
+    def start_over(self) -> None:
+        self.outdated = False
+        self._saved.clear()
+
+    def spend(self) -> Spend:
+        saved = [cost for cost in self._saved.values() if cost is not None]
+        return Spend(
+            calls=self.caller.budget.calls,
+            cost=None if self.caller.unpriced else self.caller.budget.cost,
+            stored_calls=len(self._saved),
+            stored_cost=sum(saved) if len(saved) == len(self._saved) else None,
+        )
+
+    async def finish(self, grace: float = 0) -> None:
+        """Make no more calls. Replies on their way are paid for, so they get `grace` seconds to reach the store."""
+        await self.caller.halt(grace)
+        await self._purchases.finish()
+
+    async def close(self) -> None:
+        await self.finish()
+        await self.caller.close()
+        if "store" in vars(self):
+            self.store.close()

@@ -1,0 +1,1 @@
+"""The recorder: a loopback proxy between app code and its providers."""

@@ -1,0 +1,51 @@
+// Watches an app's requests: tells the recorder which sample made each, and stops model calls that pass it by.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import http from 'node:http';
+import https from 'node:https';
+
+const { STORYGATE_RECORDER: recorder, STORYGATE_MODEL_ROUTES: routes, GOOGLE_GEMINI_BASE_URL: gemini } = process.env;
+const GEMINI = 'https://generativelanguage.googleapis.com'; // @ai-sdk/google reads no variable for its address
+
+/** The sample whose code is running: `{ prefix, bypassed, failed }`. */
+export const currentSample = new AsyncLocalStorage();
+
+function destination(address, method) {
+  const sample = currentSample.getStore();
+  if (address.startsWith(`${GEMINI}/`)) address = gemini + address.slice(GEMINI.length);
+  if (address.startsWith(recorder)) return (sample?.prefix ?? recorder) + address.slice(recorder.length);
+  const url = URL.canParse(address) && new URL(address);
+  if (url && method?.toUpperCase() === 'POST' && new RegExp(routes).test(url.pathname)) {
+    sample?.bypassed(url.host);
+    throw new Error("this model call passes storygate's recorder by");
+  }
+  return address;
+}
+
+function watchFetch() {
+  const { fetch } = globalThis;
+  globalThis.fetch = async (input, init) => {
+    const isRequest = input instanceof Request;
+    const address = isRequest ? input.url : String(input);
+    const own = destination(address, init?.method ?? input.method);
+    if (own === address) return fetch(input, init);
+    return fetch(isRequest ? new Request(own, input) : own, init);
+  };
+}
+
+/** Older SDKs use node-fetch or axios, which give `request` its options as one object. */
+function watchRequests(module, protocol) {
+  const { request } = module;
+  module.request = function (options, ...rest) {
+    if (typeof options?.path !== 'string') return request.call(this, options, ...rest);
+    const origin = `${protocol}//${options.hostname ?? options.host}${options.port ? `:${options.port}` : ''}`;
+    const own = destination(origin + options.path, options.method);
+    const path = own.startsWith(origin) ? own.slice(origin.length) : options.path;
+    return request.call(this, { ...options, path }, ...rest);
+  };
+}
+
+if (recorder) {
+  watchFetch();
+  watchRequests(http, 'http:');
+  watchRequests(https, 'https:');
+}
