@@ -126,7 +126,4 @@ class Clone:
         except GitError as error:
             if _PASSING_FAULT.search(str(error)):
                 raise RemoteUnavailable(f"{error}\nRun the job again once GitHub is back.") from None
-            try:  # The checkout's own credentials may reach further.
-                return self.repository.git(*args)
-            except GitError:
-                raise GitError(f"{error}\nCheck that the job has the permission `contents: read`.") from None
+            raise GitError(f"{error}\nCheck that the token has the permission `contents: read`.") from None

@@ -7,13 +7,11 @@ from pathlib import Path
 
 from storygate.changes.clone import credential, git_settings
 from storygate.errors import StorygateError
-from storygate.gateway.store import store_folder
 from storygate.github import runner
 from storygate.github.branches import on_branch
 from storygate.github.inputs import Inputs, text_input
 from storygate.github.job import Job
 from storygate.github.merge_queue import on_merge_group
-from storygate.github.ownership import handing_back
 from storygate.github.pulls import on_dispatch, on_pull_request
 from storygate.github.reports import Reports
 from storygate.github.step import Step, failed
@@ -37,16 +35,15 @@ def run_action() -> int:
     if os.environ.get("GITHUB_EVENT_NAME") is None:
         raise StorygateError("`storygate action` is the entry point on GitHub Actions. Use `storygate check` here.")
     os.chdir(os.environ.get("GITHUB_WORKSPACE") or ".")
-    # In a container the checkout is another user's, which git refuses.
+    # In a job that runs in a container, the workspace is another user's, which git refuses.
     os.environ.update(git_settings(("safe.directory", "*")))
     hide_environment()
     if token := text_input("github_token"):
         for secret in (token, credential(token)):
             hide(secret)
             runner.mask(secret)
-    out = Path(text_input("out") or "storygate-out").resolve()
-    reports = Reports(out)
-    with runner.commands_stopped(), handing_back(Path.cwd(), out, store_folder()):
+    reports = Reports(Path(text_input("out") or "storygate-out").resolve())
+    with runner.commands_stopped():
         try:
             job = Job.read()
             _handler(job.event)(Step(job, Inputs.read(), reports))

@@ -114,7 +114,7 @@ def test_the_token_goes_once_to_its_own_server_and_is_kept_nowhere(graph):
             with pytest.raises(GitError, match="contents: read") as caught:
                 history.commit("a" * 40)
             assert credential(TOKEN) not in str(caught.value)
-    assert ours.seen == [[f"basic {credential(TOKEN)}"], ["basic stored"]]
-    assert other.seen == [None, None]
+    assert ours.seen == [[f"basic {credential(TOKEN)}"]]
+    assert other.seen == [None]
     files = b"".join(path.read_bytes() for path in history.repository.root.rglob("*") if path.is_file())
     assert credential(TOKEN).encode() not in files + str(os.environ).encode()
