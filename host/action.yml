@@ -42,14 +42,15 @@ runs:
   steps:
     - name: Install storygate
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/install" "$RUNNER_TEMP/storygate-venv"'
+      run: '"$GITHUB_ACTION_PATH/install" "$RUNNER_TEMP/storygate-venv" light'
       env:
         PYTHON: ${{ inputs.python }}
     - name: Run storygate
       id: gate
       shell: bash
       # exec, so that a cancel reaches storygate and it can settle the status.
-      run: exec "$RUNNER_TEMP/storygate-venv/bin/storygate" action
+      # -I keeps the job's PYTHONPATH and the like from reaching storygate's own imports.
+      run: exec "$RUNNER_TEMP/storygate-venv/bin/python" -I "$GITHUB_ACTION_PATH/start.py" action
       env:
         INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
         INPUT_CONFIG: ${{ inputs.config }}

@@ -1,8 +1,13 @@
 """The two actions, the code behind them, the workflows and the manual must agree."""
 
 import json
+import os
 import re
+import runpy
+import shutil
 import subprocess
+import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -37,6 +42,47 @@ def test_the_declared_defaults_are_the_codes_own(monkeypatch):
 def test_the_manual_lists_every_input_and_output():
     section = (ROOT / "docs/github.md").read_text().split("## Inputs and outputs")[1].split("\n## ")[0]
     assert set(re.findall(r"(?m)^\| `(\w+)` \|", section)) == {*HOST["inputs"], *HOST["outputs"]}
+
+
+def locked(name):
+    """A lock file's hashes, by package and version."""
+    entries = re.findall(
+        r"(?m)^([\w-]+)==(\S+).*\n((?: +--hash.*\n)+)", (ROOT / f"requirements/{name}.txt").read_text()
+    )
+    return {(package, version): hashes for package, version, hashes in entries}
+
+
+def test_the_host_action_starts_with_every_dependency_but_those_that_it_installs_on_import():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = {re.match(r"[\w.-]+", line)[0].lower().replace(".", "-") for line in project["dependencies"]}
+    light, runtime = locked("light"), locked("runtime")
+    assert light.items() <= runtime.items()
+    assert wanted <= {package for package, _ in runtime}
+    late = wanted - {package for package, _ in light}
+    assert {package.partition("-")[0] for package in late} == runpy.run_path(ROOT / "host/start.py")["MODEL_PACKAGES"]
+
+
+@pytest.mark.parametrize(
+    ("install", "imported", "printed"),
+    [
+        ("exit 1", "json", "imported"),
+        ('touch "$PYTHONPATH/azure.py"', "azure", "imported"),
+        (
+            "echo The index is down >&2; exit 1",
+            "azure",
+            "could not be installed. Run the job again.\nThe index is down",
+        ),
+    ],
+)
+def test_the_host_action_installs_a_package_at_its_first_import(tmp_path, install, imported, printed):
+    shutil.copy(ROOT / "host/start.py", tmp_path)
+    (tmp_path / "storygate").symlink_to(ROOT / "storygate")
+    (tmp_path / "install").write_text(f"#!/bin/sh\n{install}\n")
+    (tmp_path / "install").chmod(0o755)
+    code = f"import start, sys; sys.meta_path.insert(0, start.InstallOnImport()); import {imported}; print('imported')"
+    env = {"PATH": os.defpath, "PYTHONPATH": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-S", "-P", "-c", code], env=env, capture_output=True, text=True)
+    assert printed in (done.stdout or done.stderr.partition("StorygateError: ")[2])
 
 
 SCHEDULE = load("storygate/scaffold/workflow-schedule.yml")

@@ -38,6 +38,7 @@ jobs:
       pull-requests: write # the comment
       statuses: write # the verdict
       actions: write # optional: restarts the failed job after a waiver or a passing rerun
+      # id-token: write # to sign in to a provider without a key; the schedule's workflow then needs it too
     # A push or a new base branch cancels the pull request's run. Waivers wait in line, and none is dropped.
     concurrency: &concurrency
       group: ${{ github.workflow }}-${{ github.event_name }}-${{ (github.event.action == 'edited' && !github.event.changes.base && github.run_id) || github.event.number || github.event.issue.number || inputs.pr || github.ref }}
