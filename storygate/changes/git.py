@@ -18,9 +18,14 @@ from storygate.errors import StorygateError
 MAX_FILE_BYTES = 50_000_000
 # Installed packages are borrowed, never copied, even where no .gitignore names them.
 _NEVER_SOURCE = ("node_modules/", ".venv/", "venv/", "__pycache__/")
-_LINK, _SUBMODULE = "120000", "160000"
+# A split index would be written into the user's .git, and hooks and monitors expect the real checkout.
+OWN_INDEX = ("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+_FILE, _LINK, _SUBMODULE = "100644", "120000", "160000"
 _MOST_LINKS = 40  # in one path, as in Linux. It ends a loop of them
-_DIFF_OPTIONS = ("--no-color", "--no-ext-diff", "--no-textconv")
+_DIFF_OPTIONS = (  # whatever the user's git config says
+    *("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative"),
+    *("--src-prefix=a/", "--dst-prefix=b/", "--unified=3", "--inter-hunk-context=0"),
+)
 
 
 class GitError(StorygateError):
@@ -75,13 +80,14 @@ class Repository:
     def git(self, *args: str, env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.git_bytes(*args, env=env)).removesuffix("\n")
 
-    def diff_texts(self, before: str, after: str) -> str:
+    def diff_texts(self, before: str, after: str, *, context: int = 3) -> str:
         """The hunks of a unified diff. Unlike difflib, git stays quick on long texts with many like lines."""
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             files = [Path(folder, "before"), Path(folder, "after")]
             for file, text in zip(files, (before, after), strict=True):
                 file.write_text(f"{text}\n", encoding="utf-8", errors="replace")
-            changes = self.git_bytes("diff", *_DIFF_OPTIONS, "--text", "--no-index", *map(str, files), worst_code=1)
+            options = (*_DIFF_OPTIONS, "--text", "--no-index", f"--unified={context}")
+            changes = self.git_bytes("diff", *options, *map(str, files), worst_code=1)
         return changes[max(0, changes.find(b"\n@@")) :].decode(errors="replace").strip("\n")
 
     def relative(self, path: Path) -> str:
@@ -106,14 +112,8 @@ class Repository:
     def working_tree(self) -> "Snapshot":
         """HEAD with uncommitted edits and new files, staged in a scratch index and object store."""
         head = self.snapshot("HEAD")
-        index, objects = self.git(
-            "rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects"
-        ).splitlines()
-        scratch = self.scratch
-        (scratch / "objects/info").mkdir(parents=True, exist_ok=True)
-        if "GIT_OBJECT_DIRECTORY" not in self._env:
-            (scratch / "objects/info/alternates").write_bytes(os.fsencode(objects))
-            self._env["GIT_OBJECT_DIRECTORY"] = str(scratch / "objects")
+        index, scratch = self.git("rev-parse", "--path-format=absolute", "--git-path", "index"), self.scratch
+        self.write_objects_to_scratch()
         if Path(index).exists():
             shutil.copy2(index, scratch / "index")  # with its time, by which git spots very recent edits
         staged = {"GIT_INDEX_FILE": str(scratch / "index")}
@@ -123,6 +123,14 @@ class Repository:
         self.git_bytes(*update, stdin=edited, env=staged)
         tree = self.git("write-tree", env=staged)
         return head if tree == self.git("rev-parse", f"{head.commit}^{{tree}}") else Snapshot(self, head.commit, tree)
+
+    def write_objects_to_scratch(self) -> None:
+        """From now on new objects go to a store of our own, which also reads the repository's."""
+        if "GIT_OBJECT_DIRECTORY" not in self._env:
+            objects = self.git("rev-parse", "--path-format=absolute", "--git-path", "objects")
+            (self.scratch / "objects/info").mkdir(parents=True, exist_ok=True)
+            (self.scratch / "objects/info/alternates").write_bytes(os.fsencode(objects))
+            self._env["GIT_OBJECT_DIRECTORY"] = str(self.scratch / "objects")
 
     def default_branch(self) -> str:
         for ref in ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop"):
@@ -245,6 +253,23 @@ class Snapshot:
         literal = [f":(literal){path}" for path in paths]
         changes = self.repository.git_bytes("diff", *_DIFF_OPTIONS, self.tree, other.tree, "--", *literal)
         return changes.decode(errors="replace")
+
+    def with_files(self, files: Mapping[str, bytes]) -> "Snapshot":
+        """This snapshot with other contents at these paths."""
+        repository = self.repository
+        repository.write_objects_to_scratch()
+        modes = {path: mode for path, mode, _ in self._entries if path in files}
+        entries = b""
+        for path, content in files.items():
+            blob = repository.git_bytes("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+            entries += os.fsencode(f"{modes.get(path, _FILE)} {blob}\t{path}\0")
+        with tempfile.TemporaryDirectory(dir=repository.scratch) as folder:
+            staged = {"GIT_INDEX_FILE": f"{folder}/index"}
+            repository.git(*OWN_INDEX, "read-tree", "--no-sparse-checkout", self.tree, env=staged)
+            repository.git_bytes(*OWN_INDEX, "update-index", "--add", "-z", "--index-info", stdin=entries, env=staged)
+            return Snapshot(
+                repository, self.commit, repository.git(*OWN_INDEX, "write-tree", "--missing-ok", env=staged)
+            )
 
     def renames(self, later: "Snapshot") -> dict[str, str]:
         """The old path of each file that git sees as moved, by its new path."""

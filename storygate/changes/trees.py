@@ -6,10 +6,8 @@ import tempfile
 import threading
 from pathlib import Path
 
-from storygate.changes.git import Repository, Snapshot
+from storygate.changes.git import OWN_INDEX, Repository, Snapshot
 
-# A split index would be written into the user's .git, and hooks and monitors expect the real checkout.
-_SETTINGS = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.devnull}")
 _WORKERS = f"checkout.workers={max(1, (os.cpu_count() or 1) // 2)}"  # both sides are written at once
 _LINK_OR_SUBMODULE = re.compile(r"\0(120000|160000) (\w+) 0\t([^\0]+)")
 _locks: dict[Path, threading.Lock] = {}
@@ -33,8 +31,7 @@ def write_tree(snapshot: Snapshot, tree: Path) -> list[str]:
     with tempfile.TemporaryDirectory(dir=repository.scratch) as scratch:
 
         def git(*args: str) -> str:
-            settings = (part for setting in (*_SETTINGS, _WORKERS) for part in ("-c", setting))
-            return repository.git(*settings, *args, env={"GIT_INDEX_FILE": f"{scratch}/index"})
+            return repository.git(*OWN_INDEX, "-c", _WORKERS, *args, env={"GIT_INDEX_FILE": f"{scratch}/index"})
 
         git("read-tree", "--no-sparse-checkout", snapshot.tree)
         git("checkout-index", "--all", "--force", f"--prefix={tree}/")

@@ -10,13 +10,14 @@ from storygate.decide.rule import verdict
 from storygate.engine import notices
 from storygate.engine.additions import grade_new_axes, try_edited_ruler
 from storygate.engine.comparison import Comparison, identify
+from storygate.engine.concealment import conceal_in
 from storygate.engine.memory import StoredFailures, carried_tallies, ledger_from, tallies_of
 from storygate.engine.outputs import add_outputs
 from storygate.engine.sampler import Sampler
 from storygate.engine.scoreboard import Scoreboard
 from storygate.engine.waves import Waves
 from storygate.errors import LimitReached, StorygateError
-from storygate.result import Notice, Result, Tallies
+from storygate.result import Notice, Result, Spend, Tallies
 
 _GRACE_SECONDS = 30
 _log = logging.getLogger(__name__)
@@ -24,10 +25,9 @@ _log = logging.getLogger(__name__)
 
 async def measure(comparison: Comparison, result: Result, *, deadline: float | None, samples: int | None) -> None:
     """`samples` fixes the count for each case."""
-    gateway, grace = comparison.gateway, 0
+    gateway = comparison.gateway
     for survey in comparison.surveys.values():
-        if not survey.is_whole:  # app code may have kept a placeholder
-            await survey.variant.target.reset()
+        await survey.forget_placeholders()
     run = Measurement(comparison, result, samples=samples, carried=carried_tallies(comparison, result))
     try:
         await run.sample(deadline)
@@ -44,13 +44,17 @@ async def measure(comparison: Comparison, result: Result, *, deadline: float | N
             )
         else:
             run.decide()
-    except StorygateError:
-        grace = 0 if run.limit else _GRACE_SECONDS
-        raise
-    finally:
-        await gateway.finish(grace)
-        await run.sampler.close()
+    except BaseException as error:
+        await gateway.finish(_GRACE_SECONDS if isinstance(error, StorygateError) and not run.limit else 0)
         run.describe()
+        raise
+    else:
+        run.describe()
+        await run.blame(deadline)
+    finally:
+        await gateway.finish()
+        await run.sampler.close()
+        result.spend = run.spend()
 
 
 class Measurement:
@@ -166,12 +170,37 @@ class Measurement:
             result.warnings.append(Notice(kind="unscored_new", message=message))
 
     def describe(self) -> None:
-        """What was drawn and spent."""
+        """What was drawn for the verdict."""
         comparison, result = self._comparison, self._result
         self._failures.remember(self.sampler.ledger)
         add_outputs(result, comparison, self.sampler)
-        result.spend = comparison.gateway.spend().model_copy(update={"waves": self.waves.count})
         if self._carried.fresh if self._carried else comparison.options.fresh:
             message = "These scores began with a fresh run: earlier samples were discarded."
             result.warnings.append(Notice(kind="fresh", message=message))
         result.warnings += [*notices.about_outputs(result), *notices.about_models(comparison.gateway)]
+
+    def spend(self) -> Spend:
+        return self._comparison.gateway.spend().model_copy(update={"waves": self.waves.count})
+
+    async def blame(self, deadline: float | None) -> None:
+        comparison, result = self._comparison, self._result
+        if result.verdict != "blocked" or not comparison.config.gate.blame:
+            return
+        from storygate.engine.blame import find_blame
+
+        def tell_the_verdict() -> None:
+            so_far = result.model_copy(update={"spend": self.spend()}).model_copy(deep=True)
+            conceal_in(so_far)
+            comparison.options.on_verdict(so_far)
+
+        waived = self._waived()
+        if blocking := [row.name for row in result.axes if row.status == "regressed" and row.name not in waived]:
+            result.blame = await find_blame(
+                comparison,
+                self.sampler,
+                self.waves.policy,
+                blocking=blocking,
+                waived=waived,
+                deadline=deadline,
+                before_searching=tell_the_verdict,
+            )

@@ -6,7 +6,7 @@ from storygate.engine.change import Change
 from storygate.engine.survey import Survey
 from storygate.targets.transcript import whole_request
 
-_LONGEST_DIFF = 100_000
+_LONGEST_DIFF = 1_000_000
 _MOST_FILES = 50
 
 

@@ -158,7 +158,7 @@ class Sampler:
                 self._gateway.forget(key, number)
         raise StorygateError(
             f"Case `{case}` could not be scored at {variant}: {FAILURES_IN_A_ROW} outputs in a row failed. "
-            f"The last time, {str(failure).rstrip('.')}."
+            f"The last time, {str(failure).rstrip('.')}. Fix that, or correct the case, and run again."
         )
 
     async def _draw(self, variant: str, case: str, number: int, mode: Mode) -> str | None:

@@ -40,9 +40,9 @@ class Survey:
         self._gateway = gateway
         self._glimpses: dict[tuple[str, int], Glimpse] = {}
 
-    async def take(self) -> None:
-        """Probe the first sample of every case."""
-        cases, source = list(self.variant.cases), self.variant.source
+    async def take(self, only: Iterable[str] | None = None) -> None:
+        """Probe the first sample of every case, or `only` of these."""
+        cases, source = list(self.variant.cases if only is None else only), self.variant.source
         if not cases:
             return
         first = await self.glimpse(cases[0])  # a fault that every case has is then met once
@@ -56,6 +56,17 @@ class Survey:
                 await self.glimpse_all(cases, number)
                 self.is_random |= any(self._glimpses[case, number] != self._glimpses[case, 0] for case in cases)
         _log.info("At %s, probed %d samples; every one ran whole: %s", source.label, len(self._glimpses), self.is_whole)
+
+    async def again(self, cases: Iterable[str]) -> "Survey":
+        """A new survey of the same variant, which sees what the store has gained since."""
+        survey = Survey(self.variant, files=self.files, gateway=self._gateway)
+        await survey.take(cases)
+        return survey
+
+    async def forget_placeholders(self) -> None:
+        """App code may have kept one, and must not before its samples are drawn."""
+        if not all(glimpse.is_whole for glimpse in self._glimpses.values()):
+            await self.variant.target.reset()
 
     async def glimpse(self, case: str, number: int = 0) -> Glimpse:
         if (case, number) not in self._glimpses:

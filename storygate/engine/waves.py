@@ -52,18 +52,22 @@ class Waves:
     async def run_shard(self, share: int, shares: int) -> None:
         mine = set(self.policy.cases[share - 1 :: shares])
         self._minimum = [job for job in self._minimum if job.case in mine]
-        await self._wave(self._minimum)
+        await self.run_minimum()
+
+    async def run_minimum(self) -> None:
+        await self.wave(self._minimum)
 
     async def run_first(self) -> None:
+        """The minimum, with the cases that gate nothing yet and a reading of variety."""
         policy = self.policy
         ungated = [pairing.case.id for pairing in self._comparison.ruler.pairings if pairing.ungated]
         jobs = [*self._minimum, *(Job(policy.head, case, policy.least) for case in ungated)]
         if policy.variety_max_drop is not None:
-            await self._wave(jobs)
+            await self.wave(jobs)
         elif self._comparison.config.limits.max_calls is None:
-            await together([self.sets.inform(), self._wave(jobs)])
+            await together([self.sets.inform(), self.wave(jobs)])
         else:  # the verdict has the first claim on the calls
-            await self._wave(jobs)
+            await self.wave(jobs)
             await self.sets.inform()
 
     async def run_rest(self, waived: Callable[[], Collection[str]]) -> None:
@@ -74,13 +78,13 @@ class Waves:
             if not (jobs := plan(self._ledger, without(self.policy, waived()))):
                 _log.info("No more samples are needed")
                 return
-            await self._wave(jobs)
+            await self.wave(jobs)
 
     async def _collect(self, most: int) -> None:
         policy = self.policy
         await self._sampler.collect(Job(variant, case, most) for case in policy.cases for variant in policy.variants)
 
-    async def _wave(self, jobs: Sequence[Job]) -> None:
+    async def wave(self, jobs: Sequence[Job]) -> None:
         _log.info("A wave of %d samples", sum(job.count - self._ledger.count(job.variant, job.case) for job in jobs))
         budget = self._comparison.gateway.caller.budget
         calls = budget.calls

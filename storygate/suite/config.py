@@ -290,6 +290,7 @@ class Gate(Strict):
             json_schema_input_type=Samples | int,
         ),
     ] = Field(default_factory=Samples, description="Samples per case and side. A plain number fixes the count.")
+    blame: bool = Field(True, description="When a change is blocked, find the edit that did it.")
 
 
 class Limits(Strict):

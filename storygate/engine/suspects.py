@@ -1,0 +1,107 @@
+"""The edits that blame chooses among: those that reach the requests, grouped so that each revert still runs."""
+
+import logging
+import re
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from math import ceil
+
+from storygate.changes.mixtures import Mixtures
+from storygate.engine.change import find_change
+from storygate.engine.comparison import Comparison
+from storygate.engine.prepare import survey_of
+from storygate.engine.suites import load_suites
+from storygate.engine.survey import Survey
+from storygate.engine.work import each
+from storygate.errors import StorygateError
+from storygate.result import Edit
+from storygate.suite.text import read_text
+
+Group = frozenset[int]  # places in `Mixtures.edits`
+MOST_GROUPS = 32  # a change with more edits is searched in runs of neighbours
+_MOST_PARTNERS = 4
+_TREES_AT_ONCE = 3
+_GENERATE_BLOCK = re.compile(r"^generate:.*\n?(?:[ \t#].*\n?|\n)*", re.MULTILINE)
+_log = logging.getLogger(__name__)
+
+
+class Suspects:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._base, self._head = comparison.surveys["base"], comparison.surveys["head"]
+        self.mixtures = Mixtures(self._base.variant.source.snapshot, self._head.variant.source.snapshot, self._paths())
+        settings = self._lines_of_settings()
+        # An edit to the ruler changes no request, so of the config only `generate` is searched.
+        self.places = [
+            place
+            for place, edit in enumerate(self.mixtures.edits)
+            if edit.file != comparison.suites.path or edit.line - (not edit.added) in settings
+        ]
+
+    def edits_in(self, group: Group) -> list[Edit]:
+        return [self.mixtures.edits[place] for place in sorted(group)]
+
+    async def groups(self, cases: Sequence[str]) -> list[Group]:
+        """Each is tried alone on these cases, with no model call."""
+        size = ceil(len(self.places) / MOST_GROUPS)
+        groups = [frozenset(self.places[start : start + size]) for start in range(0, len(self.places), size)]
+        if len(groups) == 1:
+            return groups
+        head = await self._head.again(cases)
+        reaches: dict[Group, bool | None] = {}
+
+        async def try_reverting(group: Group) -> None:
+            reaches[group] = await self._reaches(group, head, cases)
+
+        await each(groups, try_reverting, at_once=_TREES_AT_ONCE)
+        while len(reaches) > 1 and (broken := [group for group in reaches if reaches[group] is None]):
+            group = min(broken, key=min)
+            del reaches[group]
+            # The other half of a pair, such as an `if` and its `endif`, most often fails alone too.
+            partners = sorted(reaches, key=lambda other: (other not in broken, abs(min(other) - min(group))))
+            partner, outcome = min(partners, key=lambda other: abs(min(other) - min(group))), None
+            for candidate in partners[:_MOST_PARTNERS]:
+                if (outcome := await self._reaches(group | candidate, head, cases)) is not None:
+                    partner = candidate
+                    break
+            del reaches[partner]
+            reaches[group | partner] = outcome
+        return sorted((group for group in reaches if reaches[group]), key=min)
+
+    def survey_without(self, group: Group, cleanup: AsyncExitStack) -> Survey:
+        """Head without these edits, as one more variant. Its survey is not yet taken."""
+        comparison, suites = self._comparison, self._comparison.suites
+        source = replace(self._head.variant.source, label="a mixture of edits", snapshot=self.mixtures.without(group))
+        if any(edit.file == suites.path for edit in self.edits_in(group)):
+            mixed = load_suites(self._base.variant.source.snapshot, source.snapshot, suites.path, comparison.options)
+            source = replace(source, settings=mixed.proposed.config.generate)
+        cleanup.push_async_callback(source.close)
+        return survey_of(source, "head", comparison.ruler, suites, comparison.gateway)
+
+    async def _reaches(self, group: Group, head: Survey, cases: Sequence[str]) -> bool | None:
+        """Whether reverting the group changes a request. None when the app then doesn't run."""
+        try:
+            async with AsyncExitStack() as cleanup:
+                mixture = self.survey_without(group, cleanup)
+                await mixture.take(cases)
+                first = await mixture.glimpse(cases[0])
+                if first.failure and first.is_whole and not (await head.glimpse(cases[0])).failure:
+                    raise StorygateError(first.failure)
+                return (await find_change(head, mixture, cases, most_samples=2)).is_found
+        except StorygateError as problem:
+            _log.info("Head doesn't run without the edits %s alone: %s", sorted(group), problem)
+            return None
+
+    def _paths(self) -> set[str]:
+        base, head, suites = self._base.variant.source, self._head.variant.source, self._comparison.suites
+        paths = {*self._base.file_hashes(), *self._head.file_hashes()}
+        if head.settings.setup:  # any file may go into what it builds
+            paths |= {*base.snapshot.blobs, *head.snapshot.blobs} - suites.files
+        return paths | ({suites.path} if base.settings != head.settings else set())
+
+    def _lines_of_settings(self) -> range:
+        suites = self._comparison.suites
+        text = read_text(suites.proposed.snapshot, suites.path) or ""
+        start, end = found.span() if (found := _GENERATE_BLOCK.search(text)) else (0, len(text))
+        return range(text.count("\n", 0, start) + 1, text.count("\n", 0, end - 1) + 2)
