@@ -5,19 +5,25 @@ import math
 from storygate.decide.ledger import ALL_CASES, Ledger
 from storygate.decide.planner import first_wave
 from storygate.engine.comparison import Comparison
+from storygate.engine.survey import Survey
 from storygate.gateway.budget import cost_of, token_limit
-from storygate.result import SideName
 from storygate.suite.config import Model
 
 _OUTPUT_TOKENS = 1000
 _JUDGE_PROMPT_TOKENS = 200
 _TOKENS_PER_QUESTION = 60
 
+Counts = dict[tuple[Survey, str], int]  # of samples, by variant and case
+
 
 def estimate(comparison: Comparison) -> str:
-    least, most = _sample_counts(comparison)
-    each = {sample: _one_sample(comparison, *sample) for sample in least}
     sets = len(comparison.surveys) if comparison.config.variety_pass and len(comparison.cases) > 1 else 0
+    return estimate_for(comparison, *_sample_counts(comparison), sets=sets)
+
+
+def estimate_for(comparison: Comparison, least: Counts, most: Counts, *, sets: int) -> str:
+    """`sets` counts the readings of variety."""
+    each = {sample: _one_sample(comparison, *sample) for sample in least}
     outputs = [sum(counts.values()) for counts in (least, most)]
     calls = [sets + sum(count * each[sample][0] for sample, count in counts.items()) for counts in (least, most)]
     costs = [sum(count * each[sample][1] for sample, count in counts.items()) for counts in (least, most)]
@@ -27,38 +33,37 @@ def estimate(comparison: Comparison) -> str:
         f"{cases} cases: {outputs[0]} to {outputs[1]} outputs, {calls[0]} to {calls[1]} model calls.",
         f"Cost: {money}, with an empty store and outputs of up to {_OUTPUT_TOKENS:,} tokens.",
     ]
-    if not comparison.surveys["head"].is_whole:
+    if not all(survey.is_whole for survey, _ in least):
         lines.append("This counts the calls that could be foreseen without a model. A tool loop makes more.")
     return "\n".join(lines)
 
 
-def _sample_counts(comparison: Comparison) -> tuple[dict[tuple[SideName, str], int], dict[tuple[SideName, str], int]]:
+def _sample_counts(comparison: Comparison) -> tuple[Counts, Counts]:
     """The fewest and the most samples to pay for, by side and case."""
     policy = comparison.policy()
     differs = comparison.has_baseline and comparison.change.is_found
-    sides: list[SideName] = list(comparison.surveys) if differs else ["head"]
+    head = comparison.surveys["head"]
+    sides = list(comparison.surveys.values()) if differs else [head]
     first = {job.case: job.count for job in first_wave(Ledger(), policy) if job.case != ALL_CASES}
     least = {(side, case): count for case, count in first.items() for side in sides}
     most = dict.fromkeys(least, policy.cap(len(policy.cases))) if differs else dict(least)
-    ungated: dict[tuple[SideName, str], int] = {
-        ("head", pairing.case.id): policy.least for pairing in comparison.ruler.pairings if pairing.ungated
-    }
+    ungated = {(head, pairing.case.id): policy.least for pairing in comparison.ruler.pairings if pairing.ungated}
     return least | ungated, most | ungated
 
 
-def _one_sample(comparison: Comparison, side: SideName, case: str) -> tuple[int, float]:
+def _one_sample(comparison: Comparison, survey: Survey, case: str) -> tuple[int, float]:
     """Its calls and its cost, which is NaN when a price is unknown."""
 
     def cost(model: Model, read: int, written: int) -> float:
         price = comparison.gateway.caller.price(model)
         return cost_of(price, read, written) if price else math.nan
 
-    glimpse = comparison.surveys[side].first_glimpse(case)
+    glimpse = survey.first_glimpse(case)
     costs, length = [], _OUTPUT_TOKENS
     for model, prompt in glimpse.calls if glimpse else []:
         length = min(token_limit(model) or _OUTPUT_TOKENS, _OUTPUT_TOKENS)
         costs.append(cost(model, prompt, length))
-    unseen = math.nan if comparison.surveys[side].is_opaque else 0
+    unseen = math.nan if survey.is_opaque else 0
     if comparison.config.judge and comparison.panel.needs_judge:
         axes = comparison.ruler.axes.values()
         asked = _TOKENS_PER_QUESTION * sum(

@@ -145,17 +145,7 @@ class Measurement:
         if not evidence.reached and comparison.change.is_found:
             result.warnings.append(notices.about_reaching_nothing(comparison))
         result.tallies = tallies_of(ledger, comparison, result, reached=evidence.reached, carried=self._carried)
-        if evidence.failures_hide_a_drop():
-            base, head = evidence.failures()
-            result.errors.append(
-                f"{head.failed} of {head.total} outputs failed at head, against {base.failed} of {base.total} at base, "
-                "so the scores may hide a regression. Fix what makes head fail. If it was a passing fault, run fresh."
-            )
-        if evidence.is_bottomed_out():
-            result.errors.append(
-                "Every output scores 1 on every gated axis, at base and at head, so nothing could have fallen. "
-                "Read a few outputs: either the app is not giving real answers here, or the axes can't be met."
-            )
+        result.errors += reasons_not_to_pass(evidence)
         if not self.limit and any(row.status == "regressed" and row.name not in self._waived() for row in result.axes):
             for row in result.axes:
                 row.unfinished = row.name in policy.limits and is_unfinished(ledger, policy, row.name)
@@ -204,3 +194,20 @@ class Measurement:
                 deadline=deadline,
                 before_searching=tell_the_verdict,
             )
+
+
+def reasons_not_to_pass(evidence: Evidence) -> list[str]:
+    """Why means that held still may prove nothing."""
+    reasons = []
+    if evidence.failures_hide_a_drop():
+        base, head = evidence.failures()
+        reasons.append(
+            f"{head.failed} of {head.total} outputs failed at head, against {base.failed} of {base.total} at base, "
+            "so the scores may hide a regression. Fix what makes head fail. If it was a passing fault, run fresh."
+        )
+    if evidence.is_bottomed_out():
+        reasons.append(
+            "Every output scores 1 on every gated axis, at base and at head, so nothing could have fallen. "
+            "Read a few outputs: either the app is not giving real answers here, or the axes can't be met."
+        )
+    return reasons

@@ -34,7 +34,7 @@ async def prepare(
     ruling, proposed = suites.ruling, suites.proposed
     result.ruler_sha = fingerprint(ruling)
     ruler = Ruler(ruling, proposed, base)
-    sources = _sources(base, suites, options)
+    sources = sources_of(base, suites, options)
     for source in sources.values():
         cleanup.push_async_callback(source.close)
     gateway = connect(suites, options)
@@ -59,7 +59,7 @@ async def prepare(
     if before:
         result.ruler_sha = digest(result.ruler_sha, before)
 
-    if "base" in sources and not _can_generate(sources["base"], suites):
+    if "base" in sources and not can_generate(sources["base"], suites):
         del sources["base"]
     surveys = {side: survey_of(source, side, ruler, suites, gateway) for side, source in sources.items()}
     cases = [pairing.case.id for pairing in ruler.gated]
@@ -93,7 +93,7 @@ def survey_of(source: Source, side: SideName, ruler: Ruler, suites: Suites, gate
     return Survey(variant, files=SourceFiles(variant, watch=watch, ruler_files=suites.files), gateway=gateway)
 
 
-def _sources(base: Snapshot | None, suites: Suites, options: Options) -> dict[SideName, Source]:
+def sources_of(base: Snapshot | None, suites: Suites, options: Options) -> dict[SideName, Source]:
     source = functools.partial(Source, model_is_fixed=bool(options.gen_models))
     ruling, proposed = suites.ruling, suites.proposed
     sources: dict[SideName, Source] = {}
@@ -113,7 +113,7 @@ def _sources(base: Snapshot | None, suites: Suites, options: Options) -> dict[Si
     return sources
 
 
-def _can_generate(base: Source, suites: Suites) -> bool:
+def can_generate(base: Source, suites: Suites) -> bool:
     """Whether base may have anything to generate with. A new suite's command needs the files that it names."""
     settings = base.settings
     if settings.entry:
@@ -132,7 +132,7 @@ async def _take(
 
     async def take(side: SideName) -> None:
         await surveys[side].take()
-        _require_a_view(surveys[side], suites)
+        require_a_view(surveys[side], suites)
         if identity := result.base if side == "base" else result.head:
             identify(identity, surveys[side], cases)
 
@@ -144,20 +144,20 @@ async def _take(
     if problem := problems.get("base"):
         if not isinstance(problem, StorygateError):
             raise problem
-        if suites.established or not _is_new_at_head(problem, surveys["base"].variant.source):
+        if suites.established or not is_new_at_head(problem, surveys["base"].variant.source):
             raise StorygateError(f"{problem}\nBase can't run, so nothing can be compared. A repair needs `waive all`.")
         return {"head": surveys["head"]}
     return dict(surveys)
 
 
-def _is_new_at_head(problem: StorygateError, base: Source) -> bool:
+def is_new_at_head(problem: StorygateError, base: Source) -> bool:
     """Whether a new suite failed at base only because its function comes with the same change."""
     entry = base.settings.entry
     has_no_file = entry is not None and base.snapshot.read(beside(base.folder, entry)) is None
     return isinstance(problem, MissingFunction) or has_no_file
 
 
-def _require_a_view(survey: Survey, suites: Suites) -> None:
+def require_a_view(survey: Survey, suites: Suites) -> None:
     """Code whose requests can't be seen would be skipped whatever its prompts became."""
     source = survey.variant.source
     settings = source.settings
