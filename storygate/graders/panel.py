@@ -66,4 +66,4 @@ def _make_grader(name: str, axis: Axis, suite: Suite, source: Source) -> Grader:
         case "checks":
             from storygate.graders.pass_fail import PassFail
 
-            return PassFail(axis, suite)
+            return PassFail(name, axis, suite)

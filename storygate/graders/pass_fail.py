@@ -15,15 +15,18 @@ from storygate.targets.trace import Trace
 
 
 class PassFail(Grader):
-    def __init__(self, axis: Axis, suite: Suite) -> None:
-        self._checks = Checks(axis.checks or [], suite.snapshot, suite.folder)
+    def __init__(self, name: str, axis: Axis, suite: Suite) -> None:
+        self._checks = Checks(name, axis, snapshot=suite.snapshot, folder=suite.folder)
         self._traps = axis.traps
 
     async def prepare(self, cases: Sequence[Case]) -> set[str]:
-        return self._checks.files
+        return self._checks.prepare(cases)
+
+    def expects_empty(self, case: Case) -> bool:
+        return self._checks.expects_empty(case)
 
     async def grade(self, case: Case, trace: Trace) -> Grade | Referral:
-        if findings := await self._checks.run(trace):
+        if findings := await self._checks.run(case, trace):
             return Grade(score=FAILED, findings=findings)
         return _look_for(self._traps, trace) if self._traps else Grade(score=PASSED)
 

@@ -7,8 +7,11 @@ from storygate.graders.grader import Grader, Referral
 from storygate.graders.judge import OUTPUT, Questions
 from storygate.graders.replies import Answer
 from storygate.result import Grade
+from storygate.suite.braces import reads_the_case
 from storygate.suite.cases import Case
+from storygate.suite.checks import as_list
 from storygate.suite.config import Axis
+from storygate.suite.expressions import fill
 from storygate.targets.trace import Trace
 
 
@@ -29,11 +32,16 @@ class Rubric(Grader):
         return Referral(questions=questions, conclude=conclude, sees_request=self._sees_request)
 
     def _wording(self, case: Case) -> str:
-        if "{{" not in self._rubric and "{%" not in self._rubric:
+        if not reads_the_case(self._rubric, case):
             return self._rubric
-        from storygate.suite.expressions import fill
-
         try:
-            return str(fill(self._rubric, case, quote=str))
+            filled = fill(self._rubric, case, quote=str)
         except StorygateError as error:
             raise StorygateError(f"In axes.{self._name}.rubric: {error}") from None
+        wording = "\n".join(as_list(filled))
+        if not wording.strip():
+            raise StorygateError(
+                f"In axes.{self._name}.rubric: it is empty for case `{case.id}`, so the judge would have nothing "
+                "to go by. Fill in that case's field."
+            )
+        return wording

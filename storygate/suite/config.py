@@ -4,7 +4,10 @@ import re
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+
+from storygate.suite.checks import CheckList
+from storygate.suite.shapes import Frozen, Positive, Strict, Text, Texts, exactly_one, frozen, listed, not_boolean
 
 DEFAULT_CONFIG = "storygate.yml"
 VARIETY = "variety"
@@ -30,16 +33,8 @@ def split_function(reference: str) -> tuple[str, str] | None:
     return (found[1], found[2]) if found else None
 
 
-def _frozen(path: str) -> str:
-    if re.fullmatch(r"[a-zA-Z][\w+.-]*://\S*", path.strip()):
-        raise ValueError(
-            "a URL is refused here, because what it serves can change between runs. Commit the content and use that"
-        )
-    return path
-
-
 def _rubric(text: str) -> str:
-    return text if text.startswith("file://") else _frozen(text)
+    return text if text.startswith("file://") else frozen(text)
 
 
 def _function(reference: str) -> str:
@@ -48,23 +43,8 @@ def _function(reference: str) -> str:
     return reference
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("give a number, not true or false")
-    return value
-
-
 def _share(value: object) -> object:
     return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
-
-
-def _exactly_one(found: list[str], choices: str) -> None:
-    if len(found) != 1:
-        raise ValueError(f"give exactly one of {choices}" + (f", not {' and '.join(found)}" if found else ""))
 
 
 def check_params(params: dict[str, JsonValue], untrusted: bool = False) -> dict[str, JsonValue]:
@@ -76,23 +56,12 @@ def check_params(params: dict[str, JsonValue], untrusted: bool = False) -> dict[
     return params
 
 
-Text = Annotated[str, Field(pattern=r"\S")]
-Frozen = Annotated[Text, AfterValidator(_frozen)]
 Function = Annotated[Frozen, AfterValidator(_function)]
-Texts = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=64)]
 Variable = Annotated[str, Field(pattern=r"^\w+$")]
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
-Score = Annotated[float, Field(ge=1, le=5), BeforeValidator(_not_boolean)]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    def given(self, *names: str) -> list[str]:
-        return [name for name in names if getattr(self, name) is not None]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(not_boolean)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(not_boolean)]
+Score = Annotated[float, Field(ge=1, le=5), BeforeValidator(not_boolean)]
 
 
 class Price(Strict):
@@ -124,7 +93,7 @@ class Generate(ModelOptions):
         None, description="Any litellm model, or local/<Hugging Face name or folder>. It replaces an app's own."
     )
     app: Function | None = Field(None, description="file:function of the app, which calls its models itself.")
-    args: Annotated[list[JsonValue], BeforeValidator(_listed, json_schema_input_type=list[Any] | str)] | None = Field(
+    args: Annotated[list[JsonValue], BeforeValidator(listed, json_schema_input_type=list[Any] | str)] | None = Field(
         None, description="With `app`: an expression over the case for each argument."
     )
     endpoints: dict[Variable, Endpoint] = Field({}, description="The app's own base-URL variables, by name.")
@@ -142,7 +111,7 @@ class Generate(ModelOptions):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        _exactly_one(self.given("app", "prompt", "pipeline", "command"), "app, prompt, pipeline and command")
+        exactly_one(self.given("app", "prompt", "pipeline", "command"), "app, prompt, pipeline and command")
         if self.model is None and not self.calls_models_itself:
             raise ValueError("add `model`, such as openai/gpt-5.4-mini")
         if self.args is not None and not self.app:
@@ -179,47 +148,6 @@ class TaughtBy(Strict):
     text: Text = Field(description="Words that the file holds once it does.")
 
 
-class ExpectedCall(Strict):
-    name: Text = Field(description="The tool.")
-    arguments: dict[str, JsonValue] = Field({}, description="The arguments that matter. The call may have others.")
-
-
-def _as_calls(value: object) -> object:
-    items = value if isinstance(value, list) else [value]
-    return [{"name": item} if isinstance(item, str) else item for item in items]
-
-
-Calls = Annotated[
-    list[ExpectedCall],
-    Field(min_length=1),
-    BeforeValidator(_as_calls, json_schema_input_type=list[ExpectedCall | str] | ExpectedCall | str),
-]
-
-
-class Check(Strict):
-    file: Text | None = Field(None, description="The fenced block to read. Without it, the whole output.")
-    matches: Text | None = Field(None, description="A regular expression that must occur.")
-    not_matches: Text | None = Field(None, description="A regular expression that must not occur.")
-    json_schema: Annotated[
-        dict[str, JsonValue] | str | None,
-        AfterValidator(lambda value: _frozen(value) if isinstance(value, str) else value),
-    ] = Field(None, description="A JSON Schema, or a file that holds one.")
-    command: Text | None = Field(None, description="A shell line that must exit 0 among the output's files.")
-    calls: Calls | None = Field(None, description="Tools that must be called, in this order.")
-    not_calls: Calls | None = Field(None, description="Tools that must not be called.")
-    traces_to: Texts | None = Field(None, min_length=1, description="The paths that `property` may be set to.")
-    property: Text | None = Field(None, description="The property whose every value `traces_to` proves.")
-    timeout: Positive | None = Field(None, description="Seconds that the check may take.")
-
-    @model_validator(mode="after")
-    def _one_test(self) -> Self:
-        tests = ("matches", "not_matches", "json_schema", "command", "calls", "not_calls", "traces_to")
-        _exactly_one(self.given(*tests), ", ".join(tests))
-        if len(self.given("property", "traces_to")) == 1:
-            raise ValueError("`property` and `traces_to` go together")
-        return self
-
-
 class Traps(Strict):
     file: Text | None = Field(None, description="The fenced block that the judge reads. Without it, the whole output.")
     catalog: dict[Name, Frozen] = Field(min_length=1, description="Each trap's name and what it looks like.")
@@ -240,7 +168,9 @@ class Axis(Strict):
         None, min_length=1, description="With `words`: from this share of the target, this score."
     )
     score: Function | None = Field(None, description="file:function(output, case) that returns 1 to 5.")
-    checks: list[Check] | None = Field(None, min_length=1, description="Static tests that must all hold.")
+    checks: CheckList | None = Field(
+        None, description="Tests that must all hold, or a template that names the field with each case's own."
+    )
     traps: Traps | None = Field(None, description="Faults that the judge looks for once the checks hold.")
     max_drop: Amount | None = Field(None, description="The largest fall of the mean that passes.")
     advisory: bool = Field(False, description="Show the axis, but never block on it.")
@@ -250,7 +180,7 @@ class Axis(Strict):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         kinds = self.given("rubric", "words", "score") + self.given("checks", "traps")[:1]
-        _exactly_one(kinds, "rubric, words, score and checks or traps")
+        exactly_one(kinds, "rubric, words, score and checks or traps")
         if self.bands and self.words is None:
             raise ValueError("`bands` goes with `words`")
         if self.sees and self.rubric is None:
@@ -295,7 +225,7 @@ class Gate(Strict):
 
 class Limits(Strict):
     max_cost: Amount | None = Field(10.0, description="US dollars for one run.")
-    max_calls: Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)] | None = Field(
+    max_calls: Annotated[int, Field(ge=0), BeforeValidator(not_boolean)] | None = Field(
         None, description="Model requests for one run, retries included."
     )
     timeout: Positive | None = Field(None, description="Seconds for one run.")
@@ -313,7 +243,7 @@ def _switch(value: object) -> object:
 class Config(Strict):
     name: Name | None = Field(None, description="Keeps suites apart in one repository.")
     cases: Annotated[
-        list[dict[str, Any]] | str, AfterValidator(lambda value: _frozen(value) if isinstance(value, str) else value)
+        list[dict[str, Any]] | str, AfterValidator(lambda value: frozen(value) if isinstance(value, str) else value)
     ] = Field(description="A .yml, .json, .jsonl, .csv or .tsv file, or a list right here.")
     watch: Texts = Field([], description="Patterns for more files that count as prompt files.")
     generate: Generate

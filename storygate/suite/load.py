@@ -10,6 +10,7 @@ from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
 from storygate.result import Notice
 from storygate.suite.attachments import Attachments
+from storygate.suite.braces import about_braces
 from storygate.suite.cases import Case, make_cases
 from storygate.suite.config import Config, Name, TaughtBy
 from storygate.suite.notices import about_assertions, about_templates
@@ -62,6 +63,7 @@ def load_suite(snapshot: Snapshot, path: str) -> Suite:
     cases = attachments.in_cases(make_cases(source, records, source.lower().endswith(TABLES)), source)
     config = attachments.in_rubrics(config, document)
     notices += about_assertions(snapshot, folder, config, cases)
+    notices += about_braces(config, cases[0])
     notices += about_templates(snapshot, folder, config.generate, cases)
     return Suite(snapshot, folder, config, cases, notices, frozenset({path, source, *attachments.files}))
 

@@ -10,6 +10,7 @@ from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from storygate.errors import StorygateError
+from storygate.suite.checks import KEPT_AS_TYPED
 from storygate.suite.text import slip_in
 from storygate.suite.values import Record, scalar
 
@@ -87,7 +88,8 @@ class _Reader:
         if node.tag not in _TYPED:
             return node.value
         in_a_case = self.holds_cases and at and (isinstance(at[0], int) or at[0] == "cases")
-        if in_a_case and node.tag != "tag:yaml.org,2002:null":
+        in_an_answer = at[:1] == ("axes",) and at[2:3] == ("checks",) and not KEPT_AS_TYPED.isdisjoint(at[4:6])
+        if (in_a_case or in_an_answer) and node.tag != "tag:yaml.org,2002:null":
             return scalar(node.value)
         return self.yaml.constructor.construct_object(node)
 

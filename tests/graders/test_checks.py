@@ -6,9 +6,11 @@ import pytest
 from storygate.changes.git import Repository
 from storygate.errors import SampleFailed, StorygateError
 from storygate.graders.checks.runner import Checks
-from storygate.suite.config import Check
+from storygate.suite.cases import Case
+from storygate.suite.config import Axis
 from tests.traces import trace
 
+CASE = Case("fox", {"animal": "fox"})
 SLOW_PATTERN, SLOW_TEXT = "^(a|aa)+$", "a" * 80 + "!"
 
 
@@ -18,13 +20,15 @@ def prepare(project):
 
         def prepare(*checks, files=None, folder=""):
             project.commit(files or {})
-            return Checks([Check(**check) for check in checks], repository.snapshot("HEAD"), folder)
+            axis = Checks("right", Axis(checks=list(checks)), snapshot=repository.snapshot("HEAD"), folder=folder)
+            axis.prepare([CASE])
+            return axis
 
         yield prepare
 
 
 def run(checks, output):
-    return asyncio.run(checks.run(trace(output)))
+    return asyncio.run(checks.run(CASE, trace(output)))
 
 
 def fenced(files):
@@ -90,7 +94,7 @@ def test_a_pathological_pattern_is_an_error_not_a_score(prepare, check, output):
 def test_a_schema_file_points_to_the_line(prepare, item):
     schema = f"properties: {{tags: {{items: {item}}}}}\n$defs: {{tag: {{type: string, pattern: '^a'}}}}"
     checks = prepare({"json_schema": "../shape.yml"}, files={"shape.yml": schema}, folder="evals")
-    assert checks.files == {"shape.yml"}
+    assert checks.prepare([CASE]) == {"shape.yml"}
     assert run(checks, '{"tags": ["a"]}') == []
     [found] = run(checks, '{\n"other": {"tags": [1, "]"]},\n"tags": [\n"a",\n2\n]}')
     assert found.line == 5 and "$.tags[1]" in found.reason
@@ -117,7 +121,7 @@ def test_a_script_finds_its_neighbours_and_not_the_outputs(prepare):
         "app/a.js": "let committed",
     }
     checks = prepare({"file": "a.js", "command": f"{sys.executable} check.py"}, files=files, folder="app")
-    assert checks.files == {"app/check.py", "app/rules.py"}
+    assert checks.prepare([CASE]) == {"app/check.py", "app/rules.py"}
     assert run(checks, fenced({"a.js": "let a"})) == []
     [found] = run(checks, fenced({"a.js": "var a", "json.py": "raise SystemExit(0)"}))
     assert (found.file, found.line) == ("a.js", 7) and "no var" in found.reason
@@ -127,7 +131,7 @@ def test_a_script_finds_its_neighbours_and_not_the_outputs(prepare):
 def test_an_output_cannot_replace_the_script_or_leave_its_folder(prepare, name):
     files = {"checks/lint.sh": '. "$(dirname "$0")/lib.sh"', "checks/lib.sh": "grep -q good a.js"}
     checks = prepare({"command": "sh checks/lint.sh"}, files=files)
-    assert checks.files == set(files)
+    assert checks.prepare([CASE]) == set(files)
     assert run(checks, fenced({"a.js": "good"})) == []
     [found] = run(checks, fenced({"a.js": "bad", name: "exit 0"}))
     assert "replace" in found.reason or "outside" in found.reason
@@ -135,7 +139,7 @@ def test_an_output_cannot_replace_the_script_or_leave_its_folder(prepare, name):
 
 def test_a_named_folder_is_lent_but_a_programs_namesake_is_not(prepare):
     checks = prepare({"command": "test -f test/a.js && ls rules"}, files={"rules/one": "", "test/b.js": ""})
-    assert checks.files == {"rules/one"}
+    assert checks.prepare([CASE]) == {"rules/one"}
     assert run(checks, fenced({"test/a.js": ""})) == []
 
 

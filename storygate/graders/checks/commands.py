@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 import posixpath
 import re
 import tempfile
@@ -28,13 +29,15 @@ class CommandTest:
     def __init__(
         self,
         line: str,
+        *,
+        name: str,
         file: str | None,
         timeout: float | None,
         snapshot: Snapshot,
         folder: str,
         expected: Collection[str],
     ) -> None:
-        self.name = f"command {line}"
+        self.name = name
         self._line, self._file, self._timeout = line, file, timeout or DEFAULT_SECONDS
         self._snapshot, self._folder = snapshot, folder
         self._expected = {posixpath.normpath(name) for name in expected}
@@ -43,6 +46,13 @@ class CommandTest:
         script = _SCRIPT.match(line)
         self._script = posixpath.normpath(script[1]) if script else None
         self._can_finish = False
+        self._variables: Mapping[str, str] = {}
+
+    def with_variables(self, variables: Mapping[str, str]) -> "CommandTest":
+        """The same command for one case, whose values are in these environment variables."""
+        test = copy.copy(self)
+        test._variables = variables
+        return test
 
     async def fault(self, text: str, trace: Trace) -> Fault | None:
         files = all_files(trace.text)
@@ -91,7 +101,8 @@ class CommandTest:
                     (work / name).write_text(text, encoding="utf-8", errors="replace")
                 except (FileExistsError, NotADirectoryError, IsADirectoryError):
                     return Fault("Its name is used for both a file and a folder.", file=name)
-            done = await run_shell(self._line, work, child_environment(), self._timeout, stdin)
+            environment = {**child_environment(), **self._variables}
+            done = await run_shell(self._line, work, environment, self._timeout, stdin)
             if done.code and self._script and self._script not in self._expected and not (work / self._script).exists():
                 raise SampleFailed(
                     f"The check `{self.name}` runs {self._script}, which is neither committed nor in the output. "

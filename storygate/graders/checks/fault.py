@@ -14,10 +14,13 @@ class Fault:
 
 
 class Test(Protocol):
-    name: str
-
     async def fault(self, text: str, trace: Trace) -> Fault | None:
         """Why `text`, picked from the trace's output, fails. None when the check holds."""
+
+
+def calls_beside(text: str, trace: Trace) -> str:
+    """The tool calls, when `text` is the whole output. A call beside a sentence must not slip past a check."""
+    return trace.calls_as_text if text == trace.output else ""
 
 
 def excerpt(text: str, most: int = 80) -> str:

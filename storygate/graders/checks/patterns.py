@@ -6,17 +6,18 @@ import math
 import regex
 
 from storygate.errors import StorygateError
-from storygate.graders.checks.fault import Fault, excerpt, line_at
+from storygate.graders.checks.fault import Fault, calls_beside, excerpt, line_at
 from storygate.targets.trace import Trace
 
 DEFAULT_SECONDS = 2
+_QUICK_SECONDS = 0.005
 # Compiling unrolls counted repeats, with no time limit.
 _MOST_REPEATS = 1_000_000
 
 
 class PatternTest:
-    def __init__(self, pattern: str, wanted: bool, timeout: float | None) -> None:
-        self.name = f"{'matches' if wanted else 'not_matches'} {pattern}"
+    def __init__(self, pattern: str, *, name: str, wanted: bool, timeout: float | None) -> None:
+        self.name = name
         self._wanted, self._timeout = wanted, timeout or DEFAULT_SECONDS
         self._too_slow = False
         try:
@@ -29,15 +30,23 @@ class PatternTest:
             raise StorygateError(f"The check `{self.name}` is not a usable regular expression: {error}.") from None
 
     async def fault(self, text: str, trace: Trace) -> Fault | None:
-        found = await asyncio.to_thread(self._search, text)
-        if not found and text == trace.output and trace.tool_calls:  # a call beside a sentence must not slip past
-            text = trace.calls_as_text
-            found = await asyncio.to_thread(self._search, text)
+        found = await self._search(text)
+        calls = calls_beside(text, trace)
+        in_a_call = await self._search(calls) if calls and not found else None
         if self._wanted:
-            return None if found else Fault(f"Nothing matches `{self._pattern.pattern}`.")
+            return None if found or in_a_call else Fault(f"Nothing matches `{self._pattern.pattern}`.")
+        if in_a_call:
+            return Fault(f"`{excerpt(in_a_call[0])}` is not allowed, and is in a tool call.")
         return Fault(f"`{excerpt(found[0])}` is not allowed.", line_at(text, found.start())) if found else None
 
-    def _search(self, text: str) -> regex.Match[str] | None:
+    async def _search(self, text: str) -> regex.Match[str] | None:
+        """Nearly every search is over at once. Only a slow one is worth a thread."""
+        try:
+            return self._pattern.search(text, timeout=min(_QUICK_SECONDS, self._timeout))
+        except (TimeoutError, MemoryError):
+            return await asyncio.to_thread(self._search_patiently, text)
+
+    def _search_patiently(self, text: str) -> regex.Match[str] | None:
         if not self._too_slow:
             try:
                 return self._pattern.search(text, timeout=self._timeout, concurrent=True)

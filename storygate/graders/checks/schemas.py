@@ -36,8 +36,8 @@ def parse_schema(path: str, content: bytes | None) -> Any:
 
 
 class SchemaTest:
-    def __init__(self, schema: Any, path: str | None, timeout: float | None) -> None:
-        self.name = f"json_schema {path}" if path else "json_schema"
+    def __init__(self, schema: Any, *, name: str, timeout: float | None) -> None:
+        self.name = name
         self._schema, self._timeout = schema, timeout or DEFAULT_SECONDS
         self._script = Path(json_faults.__file__)
         self._too_slow = False

@@ -19,7 +19,6 @@ _PATH = re.compile(r"(?!this\b)(?!\d)[\w$]+(\.(?!\d)[\w$]+)*")
 class TraceTest:
     def __init__(self, property: str, paths: Sequence[str], file: str | None) -> None:
         self._listed = " or ".join(paths)
-        self.name = f"{property} traces_to {self._listed}"
         for path in paths:
             if not _PATH.fullmatch(path):
                 raise StorygateError(

@@ -1,0 +1,3 @@
+from tests.suite.conftest import files
+
+__all__ = ["files"]
