@@ -5,7 +5,7 @@ from pathlib import Path
 
 from storygate.decide.calibration import FALSE_BLOCK_GOAL, AxisCalibration, Calibration, Forecast
 from storygate.report import wording
-from storygate.report.figures import NONE, exact, mean, money
+from storygate.report.figures import NONE, distance, exact, mean, money, percent
 from storygate.report.files import write_file
 from storygate.report.markdown import blocks, bullets, prose, table
 from storygate.report.terminal import print_table, say
@@ -67,21 +67,28 @@ def _headline(found: Calibration) -> str:
     return f"A change that changes nothing is blocked in {_chance(found.false_block, found.trials)} of runs."
 
 
+def _axis_row(axis: AxisCalibration, trials: int) -> list[str]:
+    def size(change: float | None) -> str:
+        return NONE if change is None else distance(change, rates=axis.pass_fail)
+
+    suggested = NONE
+    if axis.suggested_max_drop is not None:  # as the config takes it, on the scale from 1 to 5
+        suggested = exact(axis.suggested_max_drop) + (f" ({size(axis.suggested_max_drop)})" if axis.pass_fail else "")
+    return [
+        axis.name if axis.gated else f"{axis.name} (advisory)",
+        percent(axis.mean) if axis.pass_fail else mean(axis.mean),
+        size(axis.noise),
+        size(axis.max_drop) if axis.pass_fail else exact(axis.max_drop),
+        _chance(axis.false_block, trials),
+        size(axis.smallest_drop_caught),
+        suggested,
+    ]
+
+
 def _tables(found: Calibration) -> Iterator[Table]:
     yield [
         ["Axis", "Mean", "Noise", "max_drop", "False blocks", "Drop caught", "Suggested"],
-        *(
-            [
-                axis.name if axis.gated else f"{axis.name} (advisory)",
-                mean(axis.mean),
-                mean(axis.noise),
-                exact(axis.max_drop),
-                _chance(axis.false_block, found.trials),
-                mean(axis.smallest_drop_caught),
-                NONE if axis.suggested_max_drop is None else exact(axis.suggested_max_drop),
-            ]
-            for axis in found.axes
-        ),
+        *(_axis_row(axis, found.trials) for axis in found.axes),
     ]
     rows = [
         [axis.name, f"{a.labelled:,}", mean(a.kappa), f"{a.within_a_point:.0%}", mean(a.mean_gap), f"{a.bias:+.2f}"]
@@ -100,8 +107,6 @@ def _price(forecast: Forecast) -> str:
 def _axis_notes(axis: AxisCalibration) -> Iterator[str]:
     if axis.smallest_drop_caught is None:
         yield f"{axis.name} scores too low for any drop to be caught 9 times in 10."
-    elif axis.pass_fail:
-        yield f"On {axis.name}, the drop caught is {axis.smallest_drop_caught / 4 * 100:.0f} points of pass rate."
     if axis.agreement and axis.agreement.labelled < _FEW_LABELS:
         yield f"Agreement on {axis.name} is rough: label {_FEW_LABELS} outputs or more."
     elif axis.agreement and axis.agreement.kappa is not None and axis.agreement.kappa < _WEAK_KAPPA:
@@ -120,7 +125,7 @@ def _notes(found: Calibration) -> Iterator[str]:
     elif found.false_block > FALSE_BLOCK_GOAL:
         yield "To make false blocks rarer, add cases or raise gate.samples.min."
     if pinned := [axis.name for axis in found.axes if axis.pinned]:
-        yield f"Pinned at 5, so tripwires only, which can show a collapse but no gain: {listed(pinned)}."
+        yield f"Pinned at the top, so tripwires only, which can show a collapse but no gain: {listed(pinned)}."
     for axis in found.axes:
         yield from _axis_notes(axis)
     yield f"A harmless pull request takes about {_price(found.cold)}, or {_price(found.warm)} once base is stored."
