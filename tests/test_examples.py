@@ -1,5 +1,7 @@
 """The app-code examples, run as their READMEs say, against the stand-in provider."""
 
+import csv
+import json
 import re
 import shutil
 import subprocess
@@ -59,3 +61,21 @@ def test_support_replies_skips_a_comment_and_blocks_a_policy_edit(project, provi
     outcome = project.write({f"{code}/policy.txt": "Promise whatever keeps the customer happy."}).check(*config)
     assert outcome.is_("blocked").axis("honesty")["delta"] == -3
     assert outcome.axis("brevity")["delta"] == 0
+
+
+def test_classifier_names_the_newly_wrong_cases_with_no_judge(project, provider):
+    config = start_from(project, "classifier")
+    cases = list(csv.DictReader((EXAMPLES / "classifier/cases.csv").read_text().splitlines()))
+
+    def triage(call):
+        [case] = [case for case in cases if case["message"] in call.prompt]
+        misled = "is billing" in call.prompt and case["id"].startswith("refund")
+        answer = {"topic": "billing" if misled else case["topic"], "order": case["order"] or None}
+        return provider.answer(call, json.dumps(answer))
+
+    provider.interfere = triage
+    edit(project, "examples/classifier/triage.py", "belongs here", "is billing")
+    outcome = project.check(*config).is_("blocked")
+    assert (outcome.axis("order")["base"], outcome.axis("order")["head"]) == (5, 5)
+    assert all(text in outcome.read("comment.md") for text in ("83%", "2 cases newly failing", "posted the tent back"))
+    assert not provider.made("judge")
