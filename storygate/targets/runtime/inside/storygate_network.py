@@ -28,7 +28,8 @@ def stop_bypasses() -> None:
             head = _REQUEST_HEAD.match(bytes(data[:8000])) if data[:5] == b"POST " else None
             if head and head[2] != recorder and _MODEL_CALL.search(head[1].partition(b"?")[0]):
                 bypassed.append(head[2].decode())
-                raise ConnectionRefusedError("this model call passes storygate's recorder by")
+                # Not an OSError: httpx takes that for a server that has answered early, and waits for the answer.
+                raise RuntimeError("this model call passes storygate's recorder by")
             return send(self, data, *args)
 
         return send_unless_bypass
