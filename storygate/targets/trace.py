@@ -31,6 +31,8 @@ class Trace:
     def of(cls, exchanges: list[Exchange], returned: JsonValue) -> Self:
         """Any value but text is graded as its JSON."""
         thoughts: list[str] = []
+        replies = [exchange.reply for exchange in exchanges]
+        reported = [reply.reasoning.strip() for reply in replies if reply.reasoning.strip() not in reply.text]
 
         def cleaned(value: JsonValue) -> JsonValue:
             if isinstance(value, dict):
@@ -40,6 +42,9 @@ class Trace:
             if isinstance(value, str):
                 thought, value = split_reasoning(value)
                 thoughts.extend(filter(None, [thought]))
+                for reasoning in reported:  # in a field or in markers of the app's own
+                    if len(reasoning) > _SHORT_ANSWER or reasoning == value.strip():
+                        value = value.replace(reasoning, "")
             return value
 
         value = "" if returned is None else cleaned(returned)
@@ -104,7 +109,8 @@ class Trace:
 
 
 def _is_reasoning_block(item: JsonValue) -> bool:
-    return isinstance(item, dict) and item.get("type") in ("thinking", "redacted_thinking", "reasoning")
+    kinds = ("thinking", "redacted_thinking", "reasoning")
+    return isinstance(item, dict) and (item.get("type") in kinds or item.get("thought") is True)
 
 
 def _last_tool_results(messages: list[Message]) -> list[Message]:
