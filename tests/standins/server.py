@@ -2,13 +2,14 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @dataclass
 class Response:
-    body: object = None  # JSON, or bytes to send as they are
+    body: object = None  # JSON, bytes to send as they are, or an iterator of the bytes of an event stream
     status: int = 200
     headers: dict = field(default_factory=dict)
 
@@ -25,6 +26,9 @@ class JsonServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Connection)
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+
+    def handle_bytes(self, method, path, headers, sent):
+        return self.handle_json(method, path, headers, json.loads(sent) if sent else None)
 
     def __exit__(self, *_):
         self.shutdown()
@@ -46,9 +50,12 @@ class _Connection(BaseHTTPRequestHandler):
         sent = self.rfile.read(length)
         if len(sent) < length:
             raise ConnectionError
-        response = self.server.handle_json(self.command, self.path, self.headers, json.loads(sent) if sent else None)
+        response = self.server.handle_bytes(self.command, self.path, self.headers, sent)
         if response is HANG_UP:
             raise ConnectionError
+        if isinstance(response.body, Iterator):
+            self.stream(response.body)
+            return
         payload = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
         self.send_response(response.status)
         self.send_header("Content-Type", "application/json")
@@ -57,6 +64,16 @@ class _Connection(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(payload)
+
+    def stream(self, chunks):
+        """The iterator may raise ConnectionError, to hang up partway."""
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream; charset=utf-8")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for chunk in chunks:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        self.wfile.write(b"0\r\n\r\n")
 
     do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = serve
 
