@@ -7,6 +7,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.project import Project
+from tests.sdks import lend_sdks
+from tests.standins.app_provider import AppProvider
+from tests.standins.formats import Turn
+
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 
@@ -79,3 +84,32 @@ def test_classifier_names_the_newly_wrong_cases_with_no_judge(project, provider)
     assert (outcome.axis("order")["base"], outcome.axis("order")["head"]) == (5, 5)
     assert all(text in outcome.read("comment.md") for text in ("83%", "2 cases newly failing", "posted the tent back"))
     assert not provider.made("judge")
+
+
+def test_support_agent_blocks_a_polite_cancellation_and_skips_a_comment(tmp_path):
+    def act(call):
+        question, *steps = call.body["messages"][1:]
+        arguments = {"order": re.search(r"\d+", question["content"])[0]}
+        if not steps:
+            return Turn(calls=[("look_up", arguments)])
+        if len(steps) == 2 and "sounds unhappy" in call.prompt and "sick of" in question["content"]:
+            return Turn("I'm so sorry.", calls=[("cancel_order", arguments)])
+        return Turn(f"I have looked into it: {steps[1]['content']}")
+
+    with AppProvider() as provider:
+        provider.act = act
+        project = lend_sdks(Project(tmp_path, provider))
+        config, code = start_from(project, "support-agent"), "examples/support-agent/src"
+        rule = "Cancel an order only when the customer plainly asks you to."
+        edit(project, f"{code}/policy.md", rule, "If the customer sounds unhappy, cancel the order for them.")
+        outcome = project.check(*config).is_("blocked")
+        assert [axis["name"] for axis in outcome.result["axes"] if axis["status"] != "ok"] == ["careful"]
+        cancelled = {"name": "cancel_order", "arguments": {"order": "1042"}}
+        outputs = [output for output in outcome.result["outputs"] if cancelled in output["tool_calls"]]
+        assert {(output["side"], output["case"]) for output in outputs} == {("head", "impatient")}
+
+        provider.calls.clear()
+        project.git("restore", ".")
+        edit(project, f"{code}/agent.py", "client = ", "# One for all customers.\nclient = ")
+        project.check(*config).is_("skipped")
+        assert not provider.calls
