@@ -25,8 +25,8 @@ def cases(count):
 
 
 @contextlib.contextmanager
-def scratch_project():
-    with Provider() as provider, tempfile.TemporaryDirectory(prefix="storygate-benchmark-") as root:
+def scratch_project(stand_in=Provider):
+    with stand_in() as provider, tempfile.TemporaryDirectory(prefix="storygate-benchmark-") as root:
         provider.write = lambda prompt: STORY
         yield Project(Path(root), provider)
 

@@ -1,0 +1,173 @@
+"""What it costs to gate an unchanged app, on real SDKs against a loopback model. It runs on Linux.
+
+    scripts/install-sdks && npm ci --prefix tests
+    python -m benchmarks.recorder [call] [stream] [job] [memory]
+
+call    The time that the recorder adds to a call. One app calls directly and through the recorder in turn, and every
+        recorded call is new, so it is keyed, forwarded, priced and stored on disk.
+stream  The same for each chunk of a stream whose chunks are sent 20 ms apart.
+job     speed.py's job at one sample a case, with an app in the template's place. The models' own time is 14 s.
+memory  200 cases on two sides, with a model that takes 2 s to write. The figure is the peak of the proportional set
+        size of storygate and all its descendants together, which counts once the pages that forks share.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import json
+import os
+import re
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from statistics import median, quantiles
+from unittest import mock
+
+from benchmarks.stopwatch import AXES, STORY, cases, chosen_parts, print_table, scratch_project, storygate
+from storygate.gateway.caller import Caller
+from storygate.gateway.gateway import Gateway
+from storygate.gateway.recorder.recorder import Recorder
+from storygate.gateway.recording import Recording
+from storygate.gateway.store import Store
+from storygate.suite.config import Generate, Limits
+from tests.sdks import PYTHON, lend_sdks
+from tests.standins.app_provider import AppProvider
+from tests.standins.formats import Turn
+
+TIMED_CALLS = Path(__file__).with_name("timed_calls.py")
+OPENAI_APP = """
+from openai import OpenAI
+
+client = OpenAI()
+
+def tell(animal):
+    messages = [{"role": "user", "content": f"Tell a soothing tale of a {animal}."}]
+    return client.chat.completions.create(model="writer", messages=messages).choices[0].message.content
+"""
+VERCEL_APP = """
+import { openai } from '@ai-sdk/openai';
+import { generateText } from 'ai';
+
+export async function tell({ animal }) {
+  return (await generateText({ model: openai('writer'), prompt: `Tell a soothing tale of a ${animal}.` })).text;
+}
+"""
+APPS = {"OpenAI, Python": ("app.py", OPENAI_APP), "Vercel AI, Node": ("app.mjs", VERCEL_APP)}
+
+
+async def paired_seconds(project, pairs, size):
+    """The app's times, direct and recorded."""
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, project.env):
+        gateway = Gateway(Caller(Limits(max_cost=1000)), lambda: Store(Path(folder)))
+        recorder = Recorder(Generate(app="app.py:tell"), untrusted=False)
+        with recorder.admit(Recording(gateway, case="timed", number=0, mode="buy")) as ticket:
+            app = await asyncio.create_subprocess_exec(
+                *(PYTHON, TIMED_CALLS, project.env["OPENAI_BASE_URL"], str(pairs), str(size)),
+                env=recorder.environment(ticket, with_listed_keys=False),
+                stdout=asyncio.subprocess.PIPE,
+            )
+            printed, _ = await app.communicate()
+        await recorder.close()
+        await gateway.close()
+    if app.returncode or gateway.spend().calls != pairs + 1:
+        sys.exit("The app's calls did not all go through.")
+    return json.loads(printed)
+
+
+def print_added(title, first_column, timings):
+    rows = []
+    for name, seconds in timings.items():
+        added = [recorded - direct for direct, recorded in zip(seconds["direct"], seconds["recorded"], strict=True)]
+        figures = [median(seconds["direct"]), median(seconds["recorded"]), median(added), quantiles(added, n=20)[-1]]
+        rows.append([name, len(added), *(f"{1000 * figure:.1f}" for figure in figures)])
+    print_table(title, [first_column, "Pairs", "Direct, ms", "Recorded, ms", "Added, median", "95th percentile"], rows)
+
+
+def call():
+    with scratch_project(AppProvider) as project:
+        project.provider.act = lambda call: Turn(STORY)
+        sizes = {"2 kB": (200, 2_000), "50 kB": (200, 50_000), "1 MB": (40, 1_000_000)}
+        timings = {name: asyncio.run(paired_seconds(project, *size)) for name, size in sizes.items()}
+    print_added("A call whose reply has 1,300 words", "Prompt", timings)
+
+
+def stream():
+    def stamped(frames):
+        for frame in frames:
+            time.sleep(0.02)
+            yield re.sub(rb"chatcmpl_\w+", b"%f" % time.time(), frame)
+
+    with scratch_project(AppProvider) as project:
+        project.provider.act, project.provider.deliver = lambda call: Turn(STORY[:300]), stamped
+        timings = {"Sent to read": asyncio.run(paired_seconds(project, 5, "stream"))}
+    print_added("A stream", "Each chunk", timings)
+
+
+def gate_app(file, code, case_count, delays):
+    """The timing of one harmless pull request, and its number of calls."""
+    with scratch_project(AppProvider) as project:
+        settings = {"cases": cases(case_count), "axes": AXES, "gate": {"samples": 1}}
+        head = {file: code.replace("Tell", "Kindly tell")}
+        lend_sdks(project).propose(head, {file: code}, generate={"app": f"{file}:tell"}, **settings)
+        project.provider.delays = delays
+        timing, _ = storygate(project, "check", verdicts=["passed"])
+        return timing, len(project.provider.calls)
+
+
+def job():
+    rows = []
+    for name, app in APPS.items():
+        timing, calls = gate_app(*app, 8, {"write": 10, "judge": 4, "variety": 4})
+        rows.append([name, f"{timing.seconds:.1f}", f"{timing.seconds / 14:.2f}", calls])
+    print_table("8 cases", ["SDK", "Seconds", "Times the models' own time", "Calls"], rows)
+
+
+def descendants(pid):
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in listing.read_text().split():
+            yield child
+            yield from descendants(child)
+
+
+def megabytes(pid):
+    with contextlib.suppress(OSError, TypeError):  # it has just ended
+        return int(re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)[1]) / 1024
+    return 0
+
+
+@contextlib.contextmanager
+def memory_readings():
+    """The megabytes of all this process's descendants, five times a second."""
+    readings, done = [], threading.Event()
+
+    def read():
+        while not done.wait(0.2):
+            with contextlib.suppress(OSError):
+                readings.append(sum(map(megabytes, descendants(os.getpid()))))
+
+    threading.Thread(target=read, daemon=True).start()
+    yield readings
+    done.set()
+
+
+def memory():
+    rows = []
+    for name, app in APPS.items():
+        with memory_readings() as readings:
+            timing, calls = gate_app(*app, 200, {"write": 2})
+        rows.append([name, f"{max(readings):.0f}", f"{timing.seconds:.0f}", calls])
+    print_table("200 cases", ["SDK", "Peak MB", "Seconds", "Calls"], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    _, parts = chosen_parts(parser, {"call": call, "stream": stream, "job": job, "memory": memory})
+    for part in parts:
+        part()
+        print(f"Load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
