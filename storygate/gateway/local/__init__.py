@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pydantic import JsonValue
 
 from storygate.errors import StorygateError
-from storygate.gateway.local.requests import Request, Sampling
-from storygate.gateway.local.worker import Answers, Worker
+from storygate.gateway.local.requests import Request
+from storygate.gateway.local.worker import Worker
 from storygate.gateway.messages import Message, Reply, Schema
 
 
@@ -30,8 +30,8 @@ def prepare(name: str) -> None:
 
 
 async def complete(name: str, messages: list[Message], params: dict[str, JsonValue], schema: Schema | None) -> Reply:
-    """With a schema this is a judging, which samples nothing and so has no use for `params`."""
-    request = Request.of(name, messages, Sampling() if schema else Sampling.of(params), schema)
+    """With a schema this is a judging."""
+    request = Request.of(name, messages, params=params, schema=schema)
     require_extra()
     return await asyncio.wrap_future(_worker().submit(request))
 
@@ -41,7 +41,7 @@ def _worker() -> Worker:
     return Worker(_answer)
 
 
-def _answer(requests: list[Request], checkpoint: Callable[[], None]) -> Answers:
+def _answer(requests: list[Request], checkpoint: Callable[[], None]) -> list[Reply]:
     from storygate.gateway.local.engine import answer
 
     return answer(requests, checkpoint)

@@ -1,17 +1,16 @@
-"""A judge's reply schema as multiple-choice questions, and the reply that the odds of the choices make."""
+"""A judge's reply schema as multiple-choice questions, and the answers that the odds of the choices give."""
 
 import contextlib
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
-
-from pydantic import JsonValue
+from typing import Any, Literal
 
 from storygate.errors import SampleFailed
 from storygate.gateway.messages import Schema
 
-VARIETY_SCORE = "variety_score"
+Odds = dict[str, float]  # each choice's probability
+
 # With less of its probability than this on the choices, the model was about to say something else.
 LEAST_ON_CHOICES = 0.5
 _CLOSED_STRING = re.compile(r'((?:[^"\\]|\\.)*)"', re.DOTALL)
@@ -20,38 +19,50 @@ _CLOSED_STRING = re.compile(r'((?:[^"\\]|\\.)*)"', re.DOTALL)
 @dataclass(frozen=True)
 class Question:
     name: str
-    key: str | None  # "score" or "found". Variety's score stands alone, with no reason
+    key: Literal["score", "found"] | None  # variety's score stands alone
+    has_halves: bool = False
 
     @property
     def choices(self) -> list[str]:
+        """What the answer's first token can be."""
         return ["true", "false"] if self.key == "found" else ["1", "2", "3", "4", "5"]
 
     def spelled(self, choice: str) -> str:
         """The start of a reply that makes this choice."""
         return f'{{"{self.name}": {{"{self.key}": {choice}' if self.key else f'{{"{self.name}": {choice}'
 
-    def reply(self, odds: list[float], reason: str) -> dict[str, JsonValue]:
-        """This question's part of the reply, from the probability of each choice."""
+    def shares(self, odds: list[float]) -> Odds:
+        """The choices' probabilities, scaled to add up to 1."""
         total = sum(odds)
         if not total >= LEAST_ON_CHOICES:
             raise SampleFailed(f"The local judge gave no answer for {self.name}. A larger model may.")
-        shares = [odd / total for odd in odds]
-        listed = ", ".join(f"{c} ({share:.0%})" for c, share in zip(self.choices, shares, strict=True) if share >= 0.01)
-        stated = f"The judge's odds: {listed}."
+        return {choice: odd / total for choice, odd in zip(self.choices, odds, strict=True)}
+
+    def answer(self, odds: Odds) -> float | bool:
         if self.key == "found":
-            return {self.name: {"reason": reason or stated, "found": shares[0] >= 0.5}}
-        score = round(sum(digit * share for digit, share in enumerate(shares, 1)), 2)
-        if self.key:
-            return {self.name: {"reason": reason or stated, "score": score}}
-        note = f"{stated} A local judge is not asked for clusters or motifs."
-        return {self.name: score, "duplicate_clusters": [], "repeated_motifs": [], "note": note}
+            return odds["true"] >= 0.5
+        return round(sum(float(score) * odd for score, odd in odds.items()), 2)
+
+
+VARIETY = Question("variety_score", None)
 
 
 def questions_in(schema: Schema) -> list[Question]:
     shapes: Any = schema["properties"]
-    if VARIETY_SCORE in shapes and "properties" not in shapes[VARIETY_SCORE]:
-        return [Question(VARIETY_SCORE, None)]
-    return [Question(name, "found" if "found" in shape["properties"] else "score") for name, shape in shapes.items()]
+    if VARIETY.name in shapes and "properties" not in shapes[VARIETY.name]:
+        return [VARIETY]
+    return [_question(name, shape["properties"]) for name, shape in shapes.items()]
+
+
+def _question(name: str, parts: Any) -> Question:
+    if "found" in parts:
+        return Question(name, "found")
+    return Question(name, "score", has_halves=1.5 in parts["score"].get("enum", []))
+
+
+def stated(odds: Odds) -> str:
+    listed = ", ".join(f"{choice} ({odd:.0%})" for choice, odd in sorted(odds.items()) if odd >= 0.01)
+    return f"The judge's odds: {listed}."
 
 
 def is_closed(written: str) -> bool:

@@ -1,20 +1,16 @@
 """Several token sequences that a model continues together."""
 
 import copy
-import functools
 from collections.abc import Callable
 from typing import Any, Self
 
 import torch
 
-from storygate.gateway.local.tokens import shared_start
+from storygate.gateway.local.roomy_cache import make_roomy
+from storygate.gateway.local.sampling import Choose
 from storygate.gateway.local.weights import Weights
 
-Choose = Callable[[Any], Any]  # from each row's logits to its next token
-
-
-def most_likely(logits: Any) -> Any:
-    return logits.argmax(dim=-1)
+NEGLIGIBLE = 0.01
 
 
 class Rows:
@@ -24,17 +20,6 @@ class Rows:
         self._mask = torch.zeros(1, 0, dtype=torch.long, device=weights.network.device)
         self.logits: Any = None  # for each row's next token
 
-    @classmethod
-    def reading(cls, weights: Weights, prompts: list[list[int]], system: list[int]) -> "Rows":
-        """Rows that have read `prompts`. What those share with `system` is read once, and kept for later batches."""
-        shared = shared_start([system, *(prompt[:-1] for prompt in prompts)])
-        rows = _after(weights, tuple(shared)).copy()
-        distinct = list(dict.fromkeys(map(tuple, prompts)))  # repeats of a prompt are read once
-        rows.select([0] * len(distinct))
-        rows.feed([list(prompt[len(shared) :]) for prompt in distinct])
-        rows.select([distinct.index(tuple(prompt)) for prompt in prompts])
-        return rows
-
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin._cache = copy.deepcopy(self._cache)
@@ -42,6 +27,8 @@ class Rows:
 
     def select(self, places: list[int]) -> None:
         """Keep these rows, in this order. A row can be named more than once."""
+        if places == list(range(len(self._mask))):
+            return
         index = torch.tensor(places, device=self._mask.device)
         self._mask = self._mask[index]
         if self._cache is not None:
@@ -65,16 +52,30 @@ class Rows:
         )
         self._cache, self.logits = output.cache, output.logits[:, -1].float()
 
-    def odds(self, tokens: list[int]) -> list[list[float]]:
-        """For each row, the probability that each of these comes next."""
-        return list(self.logits.softmax(dim=-1)[:, tokens].tolist())
+    def odds(self, row: int, tokens: list[int]) -> list[float]:
+        """The probability that each of these comes next in the row."""
+        return list(self.logits[row].softmax(dim=-1)[tokens].tolist())
+
+    def chances_of_going_on(self, sequences: list[list[int]]) -> list[float]:
+        """The probability that each row, given its sequence's first token, adds the rest. This uses the rows up."""
+        chances = [1.0] * len(sequences)
+        for step in range(1, max(map(len, sequences))):
+            self.feed([sequence[step - 1 : step] for sequence in sequences])
+            for row, sequence in enumerate(sequences):
+                if step < len(sequence):
+                    chances[row] *= self.odds(row, [sequence[step]])[0]
+            if max(chances) < NEGLIGIBLE:
+                return [0.0] * len(sequences)
+        return chances
 
     def write(self, choose: Choose, finished: Callable[[int, list[int]], bool]) -> list[list[int]]:
         """Continue every row until `finished(row, its new tokens)`. This uses the rows up."""
+        make_roomy(self._cache)
         written: list[list[int]] = [[] for _ in self.logits]
         active = list(range(len(written)))
         while True:
-            for row, token in zip(active, choose(self.logits).tolist(), strict=True):
+            chosen = choose(self.logits, [written[row] for row in active])
+            for row, token in zip(active, chosen.tolist(), strict=True):
                 written[row].append(token)
             going = [place for place, row in enumerate(active) if not finished(row, written[row])]
             if not going:
@@ -83,11 +84,3 @@ class Rows:
                 self.select(going)
                 active = [active[place] for place in going]
             self.feed([written[row][-1:] for row in active])
-
-
-@functools.lru_cache(maxsize=4)
-def _after(weights: Weights, tokens: tuple[int, ...]) -> Rows:
-    rows = Rows(weights)
-    if tokens:
-        rows.feed([list(tokens)])
-    return rows

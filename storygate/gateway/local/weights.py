@@ -13,6 +13,7 @@ import torch
 import transformers
 
 from storygate.errors import StorygateError
+from storygate.gateway.local import eight_bit
 from storygate.hashing import digest
 
 
@@ -72,19 +73,20 @@ def load(name: str) -> Weights:
             "Name a folder or a Hugging Face model that has safetensors weights and needs no code of its own. "
             "A first use needs the network, and a gated model needs HF_TOKEN."
         ) from None
-    torch.seed()  # each run draws new samples
-    return Weights(name, f"{name}@{version[:12]}", _placed(network), tokenizer)
-
-
-def _placed(network: Any) -> Any:
+    version = f"{name}@{version[:12]}"
     if accelerator := torch.accelerator.current_accelerator(check_available=True):
-        return network.to(accelerator)
-    # AVX2 has no 16-bit arithmetic, and multiplies 32-bit numbers three times as fast as it imitates that.
-    if torch.backends.cpu.get_cpu_capability() == "AVX2":
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        if 4 * network.num_parameters() < memory / 2:
-            return network.float()
-    return network
+        network = network.to(accelerator)
+    elif eight_bit.is_supported():
+        eight_bit.convert(network)
+        network = _widened(network)
+        version += "-int8"  # its scores differ a little, so they aren't compared with stored ones from other hardware
+    return Weights(name, version, network, tokenizer)
+
+
+def _widened(network: Any) -> Any:
+    """Many CPUs have no 16-bit arithmetic, and multiply 32-bit numbers several times as fast as they imitate it."""
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return network.float() if 4 * network.num_parameters() < memory / 2 else network
 
 
 def _download(name: str) -> str:

@@ -4,7 +4,7 @@ import atexit
 import contextlib
 import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 
 from storygate.gateway.local.requests import Request
@@ -16,14 +16,15 @@ BATCH_CHARACTERS = 64_000  # of prompts, to bound memory
 GATHER_SECONDS = 0.3
 EXIT_SECONDS = 5
 
-Answers = Sequence[Reply | Exception]
 # Gets a batch, and a function to call between steps, which raises once nobody waits for the batch.
-Answer = Callable[[list[Request], Callable[[], None]], Answers]
+Answer = Callable[[list[Request], Callable[[], None]], list[Reply]]
 _Job = tuple[Request, Future[Reply]]
 
 
 def next_batch(waiting: list[Request]) -> list[int]:
     """The places of requests like the oldest, shortest first: each is padded to the longest in its batch."""
+    if waiting[0].batch is None:
+        return [0]
     alike = [place for place, request in enumerate(waiting) if request.batch == waiting[0].batch]
     alike.sort(key=lambda place: waiting[place].size)
     fitting = [
@@ -49,13 +50,20 @@ class Worker:
     def _serve(self) -> None:
         waiting: list[_Job] = []
         while True:
-            with contextlib.suppress(queue.Empty):
-                while True:
-                    waiting.append(self._arrivals.get(timeout=GATHER_SECONDS if waiting else None))
+            self._gather(waiting)
             waiting = [job for job in waiting if not job[1].done()]
             if waiting:
                 self._run([waiting[place] for place in next_batch([request for request, _ in waiting])])
                 waiting = [job for job in waiting if not job[1].done()]
+
+    def _gather(self, waiting: list[_Job]) -> None:
+        if not waiting:
+            waiting.append(self._arrivals.get())
+        oldest, _ = waiting[0]
+        patience = 0 if oldest.batch is None else GATHER_SECONDS
+        with contextlib.suppress(queue.Empty):
+            while True:
+                waiting.append(self._arrivals.get(timeout=patience))
 
     def _run(self, jobs: list[_Job]) -> None:
         def checkpoint() -> None:
@@ -64,7 +72,7 @@ class Worker:
 
         try:
             with self._busy:
-                answers = self._answer([request for request, _ in jobs], checkpoint)
+                answers: list[Reply | Exception] = [*self._answer([request for request, _ in jobs], checkpoint)]
         except Exception as error:
             answers = [error] * len(jobs)
         for (_, future), answer in zip(jobs, answers, strict=True):
