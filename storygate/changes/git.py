@@ -132,11 +132,11 @@ class Repository:
             (self.scratch / "objects/info/alternates").write_bytes(os.fsencode(objects))
             self._env["GIT_OBJECT_DIRECTORY"] = str(self.scratch / "objects")
 
-    def default_branch(self) -> str:
+    def default_branch(self, option: str = "--base") -> str:
         for ref in ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop"):
             if self.resolve(ref):
                 return ref
-        raise GitError("The default branch could not be found. Name it with --base.")
+        raise GitError(f"The default branch could not be found. Name it with {option}.")
 
     def merge_base(self, base: "Snapshot", head: "Snapshot") -> "Snapshot":
         try:

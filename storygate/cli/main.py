@@ -14,6 +14,7 @@ import click
 _COMMANDS = {
     "check": "check",
     "eval": "eval_command",
+    "history": "history",
     "calibrate": "calibrate",
     "init": "init",
     "demo": "demo",

@@ -9,7 +9,7 @@ from storygate.redaction import redact_message
 # The fields that can quote an app, a model or a provider. Names, ids and hashes tie a result together, and stay.
 _FREE_TEXT = {
     *("errors", "message", "skipped_because", "prompt_diff", "reason", "text", "arguments"),
-    *("note", "motifs", "openings", "removed", "added", "model"),
+    *("note", "motifs", "openings", "removed", "added", "model", "subject"),
 }
 
 

@@ -32,8 +32,7 @@ async def measure(comparison: Comparison, result: Result, *, deadline: float | N
     try:
         await run.sample(deadline)
         while gateway.outdated:
-            message = "The provider now serves another version of a model, so its earlier samples were dropped."
-            result.warnings.append(Notice(kind="new_version", message=message))
+            result.warnings.append(notices.NEW_VERSION)
             gateway.start_over()
             run = Measurement(comparison, result, samples=samples, carried=None)
             await run.sample(deadline)

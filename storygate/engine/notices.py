@@ -9,6 +9,10 @@ from storygate.result import Notice, Result
 from storygate.targets.files import watched
 from storygate.targets.runtime.locks import lock_warning
 
+NEW_VERSION = Notice(
+    kind="new_version",
+    message="The provider now serves another version of a model, so its earlier samples were dropped.",
+)
 _MOST_FILES_NAMED = 5
 
 

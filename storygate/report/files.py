@@ -13,12 +13,12 @@ from storygate.report.document import render_document
 from storygate.report.junit import render_junit
 from storygate.report.links import NO_LINKS, Links
 from storygate.report.page import render_page
-from storygate.result import Result
+from storygate.result import Record, Result
 
 
 def write_reports(result: Result, out: Path, links: Links = NO_LINKS) -> None:
     # First, so that the verdict is on disk whatever happens to the rest.
-    write_file(out / "result.json", _json(result))
+    write_file(out / "result.json", as_json(result))
     if result.blame and result.blame.confirmed and result.blame.patch:
         write_file(out / PATCH_FILE, [result.blame.patch])
     else:
@@ -30,9 +30,9 @@ def write_reports(result: Result, out: Path, links: Links = NO_LINKS) -> None:
     write_file(out / "junit.xml", [render_junit(result)])
 
 
-def _json(result: Result) -> Iterator[str]:
+def as_json(record: Record) -> Iterator[str]:
     """In pieces, where pydantic's encoder would hold it whole and refuse a lone surrogate."""
-    for piece in json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(result.model_dump()):
+    for piece in json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(record.model_dump()):
         # A case may hold a number that JSON lacks. A piece of text ends in a quote, so it is never taken for one.
         yield re.sub("NaN|-?Infinity", "null", piece) if piece.endswith(("NaN", "Infinity")) else piece
     yield "\n"

@@ -6,11 +6,15 @@ import html
 from collections.abc import Iterator
 from pathlib import Path
 from string import Template
+from typing import TYPE_CHECKING
 
 from storygate.report.links import Links
 from storygate.report.text import printable
 from storygate.report.verdict import headline, skip_reason
 from storygate.result import Result
+
+if TYPE_CHECKING:
+    import jinja2
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -39,11 +43,15 @@ def render_page(result: Result, links: Links) -> Iterator[str]:
 
 
 def _body(result: Result, links: Links) -> Iterator[str]:
-    import jinja2
-
     from storygate.report.page_view import view
 
-    environment = jinja2.Environment(
+    return templates().get_template("body.html").generate(view(result, links))
+
+
+def templates() -> "jinja2.Environment":
+    import jinja2
+
+    return jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -51,4 +59,3 @@ def _body(result: Result, links: Links) -> Iterator[str]:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return environment.get_template("body.html").generate(view(result, links))

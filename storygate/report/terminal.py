@@ -105,7 +105,9 @@ def print_table(header: list[str], rows: list[tuple[list[str], str]]) -> None:
     on_terminal = sys.stdout.isatty()
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for label in header:
-        table.add_column(cell(label), justify="left" if label in ("Axis", "Status") else "right", overflow="fold")
+        table.add_column(
+            cell(label), justify="left" if label in ("Axis", "Subject", "Status") else "right", overflow="fold"
+        )
     table.columns[0].no_wrap = True
     for cells, style in rows:
         table.add_row(*map(cell, cells), style=style)
