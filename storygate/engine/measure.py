@@ -97,6 +97,8 @@ class Measurement:
 
     async def _sample(self) -> None:
         comparison, waves = self._comparison, self.waves
+        if self._store_has_run_out():
+            comparison.gateway.caller.expect_calls()
         if comparison.options.live:
             await self.sampler.reach_models("head", comparison.ruler.pairings[0].case.id)
         await waves.take_stock(carried=self._carried is not None)
@@ -108,6 +110,12 @@ class Measurement:
         await try_edited_ruler(comparison, self.sampler)
         self._ruler_is_untried = False
         await waves.run_rest(self._waived)
+
+    def _store_has_run_out(self) -> bool:
+        """Whether a first sample, which is yet to be drawn, has needed a placeholder."""
+        head = self._comparison.surveys["head"]
+        undrawn = (case for case in self.waves.policy.cases if self.sampler.next_number("head", case) == 0)
+        return any(not glimpse.is_whole for glimpse in map(head.first_glimpse, undrawn) if glimpse)
 
     def _waived(self) -> Collection[str]:
         self._identify()

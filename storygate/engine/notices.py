@@ -102,11 +102,8 @@ def about_models(gateway: Gateway) -> Iterator[Notice]:
             yield Notice(
                 kind="retirement", message=f"{name} has a retirement date: {facts.retires}. Replace it by then."
             )
-    if gateway.store.trouble:
-        message = (
-            f"Samples could not be stored ({gateway.store.trouble}). Set STORYGATE_CACHE_DIR to a writable folder."
-        )
-        yield Notice(kind="store", message=message)
+    if gateway.store.troubles:
+        yield Notice(kind="store", message=" ".join(gateway.store.troubles))
 
 
 def about_outputs(result: Result) -> Iterator[Notice]:

@@ -41,6 +41,7 @@ class Budget:
         self._reserved: list[float] = []
         self._dearest: dict[str, float] = {}
         self._settled = asyncio.Condition()
+        self._halted = False
 
     def spend(self, model: Model, cost: float) -> None:
         self.cost += cost
@@ -53,10 +54,11 @@ class Budget:
             return dearest, max(dearest, prompt) * 2
         return prompt, cost_of(price, tokens, token_limit(request.model) or _UNSEEN_REPLY_TOKENS) if price else 0
 
-    async def until_idle(self, seconds: float) -> None:
-        """Wait for the calls in flight, but no longer than that."""
+    async def halt(self, grace: float) -> None:
+        """Start no more calls, and give those in flight `grace` seconds."""
+        self._halted = True
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds), self._settled:
+            async with asyncio.timeout(grace), self._settled:
                 await self._settled.wait_for(lambda: not self._reserved)
 
     @contextlib.asynccontextmanager
@@ -65,6 +67,8 @@ class Budget:
         tokens = prompt_tokens(request)
         async with self._settled:
             while True:
+                if self._halted:
+                    raise asyncio.CancelledError
                 expected, reserve = self._bounds(request, price, tokens)
                 if most_cost is None or not reserve or self.cost + sum(self._reserved) + reserve <= most_cost:
                     break

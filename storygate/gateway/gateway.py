@@ -4,6 +4,7 @@ import functools
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from typing import Literal
 
 from storygate.errors import NotStored
@@ -29,7 +30,7 @@ class Gateway:
         self.started = time.time()
         self.since = self.started if fresh else None  # samples older than this are discarded
         self._open_store = open_store
-        self._confirmed: set[str] = set()
+        self._confirmed: dict[str, str] = {}  # by source, the version that answered in this run
         self._bought: set[tuple[str, int]] = set()
         self._saved: dict[tuple[str, int], float | None] = {}
         self._purchases: Once[Reply] = Once()
@@ -44,25 +45,36 @@ class Gateway:
     ) -> Reply:
         """`buy` returns a valid reply or raises. Its failure, too, is shared with all who ask for that sample."""
         source = digest(model and (model.model, names.endpoint(model)))[:16]
-        if mode != "live" and (stored := self.stored(key, number)):
-            if (key, number) not in self._bought:
-                self._saved[key, number] = stored.cost
-                self.versions.setdefault(source, stored.version)
-            _log.debug("Request %.8s, sample %d: from the store", key, number)
+        if mode != "live" and (stored := self._reuse(key, number, source)):
             return stored
         if mode == "stored":
             raise NotStored
 
         async def purchase() -> Reply:
             await self.caller.ready()
-            bought = await buy()
-            self._note_version(source, bought.version)
             if mode == "live":
-                return bought
-            self._bought.add((key, number))
-            return self.store.put(key, number, source, bought)
+                return self._note_version(source, await buy())
+            async with self.turn(key, number):
+                if stored := self._reuse(key, number, source):
+                    return stored
+                bought = self._note_version(source, await buy())
+                self._bought.add((key, number))
+                return self.store.put(key, number, source, bought)
 
         return await self._purchases.get((key, number, mode), purchase)
+
+    def turn(self, key: str, number: int) -> AbstractAsyncContextManager[None]:
+        """Waits while another run on this store buys that sample, and keeps others from buying it too."""
+        return self.store.claims.hold(key, number, longest_wait=self.caller.budget.limits.call_timeout)
+
+    def _reuse(self, key: str, number: int, source: str) -> Reply | None:
+        stored = self.stored(key, number)
+        if stored and (key, number) not in self._bought:
+            _log.debug("Request %.8s, sample %d: from the store", key, number)
+            self._saved[key, number] = stored.cost
+            if _tells_more(stored.version, self.versions.get(source)):
+                self.versions[source] = stored.version
+        return stored
 
     def stored(self, key: str, number: int) -> Reply | None:
         if self.since:
@@ -82,13 +94,17 @@ class Gateway:
     def forget_failure(self, key: str, number: int, mode: Mode) -> None:
         self._purchases.forget((key, number, mode))
 
-    def _note_version(self, source: str, version: str) -> None:
-        # Only a run's first reply counts, or a provider that alternates between versions would drop samples forever.
-        if source not in self._confirmed:
-            self._confirmed.add(source)
-            self.outdated |= self.versions.get(source, version) != version
-            self.versions[source] = version
-            self.store.drop_other_versions(source, version)
+    def _note_version(self, source: str, reply: Reply) -> Reply:
+        # Only a run's first version counts, or a provider that alternates between two would drop samples forever.
+        if _tells_more(version := reply.version, self._confirmed.get(source)):
+            self._confirmed[source] = version
+            in_use = self.versions.get(source, version)
+            self.outdated |= _differ(in_use, version)
+            if not _tells_more(in_use, version):
+                self.versions[source] = version
+            if any(_differ(stored, version) for stored in self.store.versions(source)):
+                self.store.drop_other_versions(source, version)
+        return reply
 
     def start_over(self) -> None:
         self.outdated = False
@@ -105,7 +121,7 @@ class Gateway:
 
     async def finish(self, grace: float = 0) -> None:
         """Make no more calls. Replies on their way are paid for, so they get `grace` seconds to reach the store."""
-        await self.caller.halt(grace)
+        await self.caller.budget.halt(grace)
         await self._purchases.finish()
 
     async def close(self) -> None:
@@ -113,3 +129,16 @@ class Gateway:
         await self.caller.close()
         if "store" in vars(self):
             self.store.close()
+
+
+def _bare(version: str) -> str:
+    return version.rpartition("/")[2]
+
+
+def _tells_more(version: str, known: str | None) -> bool:
+    return known is None or names.is_alias_of(_bare(known), _bare(version))
+
+
+def _differ(one: str, other: str) -> bool:
+    """A gateway may give an alias in one reply and its dated name in the next. That is no new version."""
+    return _bare(one) != _bare(other) and not _tells_more(one, other) and not _tells_more(other, one)

@@ -7,6 +7,7 @@ from storygate.errors import StorygateError
 from storygate.suite.config import Model
 
 LOCAL = "local/"
+_DATE = re.compile(r"[-@]\d{4}-?\d\d(-?\d\d)?$|-[01]\d[0-3]\d$")
 # Hosts such as Bedrock, Azure, Vertex and OpenRouter serve many makers, so only the model's own name counts.
 _MAKERS = {
     "anthropic": r"claude|anthropic",
@@ -44,6 +45,16 @@ def endpoint(model: Model) -> str | None:
     """The address set in the config or the environment. None is the provider's own."""
     host = (provider(model.model) or maker(model)).upper()
     return model.api_base or os.environ.get(f"{host}_BASE_URL") or os.environ.get(f"{host}_API_BASE") or None
+
+
+def is_alias_of(name: str, dated: str) -> bool:
+    """Whether the second is the first with a date added, as gpt-4o-2024-11-20 is to gpt-4o."""
+    return name != dated and _DATE.sub("", dated) == name
+
+
+def reports_cost(model: Model) -> bool:
+    """These hosts' replies tell a cost, also for models that the catalogue lacks."""
+    return provider(model.model) in ("openrouter", "azure") or "openrouter" in (endpoint(model) or "")
 
 
 def named_key(model: Model) -> str | None:

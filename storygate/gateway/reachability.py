@@ -4,12 +4,11 @@ import asyncio
 import contextlib
 import itertools
 import logging
-import time
 import urllib.request
 from urllib.parse import urlsplit
 
 from storygate.errors import StorygateError
-from storygate.gateway.throttle import backoff
+from storygate.gateway.throttle import backoff, now
 
 _log = logging.getLogger(__name__)
 
@@ -21,16 +20,19 @@ def proxy_for(address: str) -> str | None:
 
 
 async def wait_until_up(address: str, seconds: float) -> None:
-    url, deadline = urlsplit(address), time.monotonic() + seconds
+    url, deadline = urlsplit(address), now() + seconds
     if not url.hostname or proxy_for(address):
         return
-    port = url.port or (443 if url.scheme == "https" else 80)
+    try:
+        port = url.port or (443 if url.scheme == "https" else 80)
+    except ValueError:
+        raise StorygateError(f"{address} has no valid port. Check api_base.") from None
     for failures in itertools.count(1):
         with contextlib.suppress(OSError):
             _, connection = await asyncio.wait_for(asyncio.open_connection(url.hostname, port), 10)
             connection.close()
             return
-        if time.monotonic() > deadline:
+        if now() > deadline:
             raise StorygateError(f"Could not connect to {address}. Check api_base, and that the server is up.")
         if failures == 3:
             _log.warning("%s takes no connection. Trying for up to %g s.", address, seconds)

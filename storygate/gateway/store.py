@@ -3,13 +3,17 @@
 import contextlib
 import json
 import os
+import shutil
 import sqlite3
+import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from storygate.errors import StorygateError
+from storygate.gateway.claims import Claims
 from storygate.gateway.messages import Reply, ToolCall
 from storygate.hashing import digest
 
@@ -52,9 +56,10 @@ class Store:
 
     def __init__(self, folder: Path | None) -> None:
         """Without a folder, nothing is read from disk or kept."""
-        self.trouble: str | None = None
+        self.troubles: list[str] = []  # for the run's warnings
         self._path = folder and folder / FILE_NAME
         self._open()
+        self.claims = Claims(self._path and self._path.parent)
 
     def _open(self) -> None:
         try:
@@ -71,14 +76,21 @@ class Store:
             self._recover(error)
 
     def _recover(self, error: Exception) -> None:
-        """A damaged file starts again. One that can't be written gives way to memory, and the run says so."""
-        if self._path and type(error) is sqlite3.DatabaseError and os.access(self._path.parent, os.W_OK):
+        """A damaged file starts again. One that can't be written is read into memory."""
+        if (path := self._path) is None:
+            raise error
+        if type(error) is sqlite3.DatabaseError and os.access(path.parent, os.W_OK):
+            self.troubles.append(f"The sample store was damaged ({error}), so it began again empty.")
             self._db.close()
             for suffix in ("", "-wal", "-shm"):
-                Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-        else:
-            self.trouble, self._path = str(error), None
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            self._open()
+            return
+        self.troubles.append(f"Samples could not be stored ({error}). Set STORYGATE_CACHE_DIR to a writable folder.")
+        self._path = None
         self._open()
+        if os.path.isfile(path):  # noqa: PTH113 (a Path raises when the folder can't be read)
+            self._take_in(path, fresh=False)
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         try:
@@ -125,6 +137,9 @@ class Store:
     def drop_older(self, request: str, since: float) -> None:
         self._run("DELETE FROM replies WHERE request = ? AND created < ?", request, since)
 
+    def versions(self, source: str) -> list[str]:
+        return [version for (version,) in self._run("SELECT DISTINCT version FROM replies WHERE source = ?", source)]
+
     def drop_other_versions(self, source: str, version: str) -> None:
         self._run("DELETE FROM replies WHERE source = ? AND version != ?", source, version)
 
@@ -133,17 +148,39 @@ class Store:
         if not (files := sorted(folder.rglob(FILE_NAME))):
             raise StorygateError(f"{folder} holds no {FILE_NAME}. Give the folder that the shards' stores are in.")
         for file in files:
-            with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(file)) as other, self._db:
+            self._take_in(file, fresh=fresh)
+
+    def _take_in(self, file: Path, *, fresh: bool) -> None:
+        try:
+            with _copy_of(file) as other, self._db:
                 self._db.execute("BEGIN IMMEDIATE")
-                for request, begun in other.execute("SELECT request, min(created) FROM replies GROUP BY request"):
-                    if fresh:
-                        self.drop_older(request, begun)
-                    newest = "SELECT coalesce(min(created), 0) FROM replies WHERE request = ?"
-                    since = self._db.execute(newest, (request,)).fetchone()[0] if fresh else 0
-                    query = "SELECT * FROM replies WHERE request = ? AND created >= ?"
-                    self._db.executemany(_INSERT, other.execute(query, (request, max(since, oldest_valid()))))
+                self._copy_replies(other, fresh=fresh)
                 with contextlib.suppress(sqlite3.OperationalError):  # a store of release 0.1 has no such table
-                    self._db.executemany(_INSERT_FAILURE, other.execute("SELECT * FROM failures"))
+                    failures = other.execute("SELECT * FROM failures WHERE created >= ?", (oldest_valid(),))
+                    self._db.executemany(_INSERT_FAILURE, failures)
+        except (OSError, sqlite3.Error) as error:
+            self.troubles.append(f"The samples in {file} could not be read ({error}), so this run did without them.")
+
+    def _copy_replies(self, other: sqlite3.Connection, *, fresh: bool) -> None:
+        for request, begun in other.execute("SELECT request, min(created) FROM replies GROUP BY request"):
+            since = oldest_valid()
+            if fresh:
+                self.drop_older(request, begun)
+                [(ours,)] = self._run("SELECT coalesce(min(created), 0) FROM replies WHERE request = ?", request)
+                since = max(since, ours)
+            rows = other.execute("SELECT * FROM replies WHERE request = ? AND created >= ?", (request, since))
+            self._db.executemany(_INSERT, rows)
 
     def close(self) -> None:
         self._db.close()
+        self.claims.close()
+
+
+@contextlib.contextmanager
+def _copy_of(file: Path) -> Iterator[sqlite3.Connection]:
+    """SQLite writes beside a file even to read it, and the newest samples may still be in its log."""
+    with tempfile.TemporaryDirectory(prefix="storygate-") as folder:
+        for part in filter(Path.exists, (file, Path(f"{file}-wal"))):
+            shutil.copyfile(part, Path(folder, part.name))
+        with contextlib.closing(sqlite3.connect(Path(folder, file.name))) as copy:
+            yield copy

@@ -2,6 +2,8 @@
 
 import itertools
 import socket
+import subprocess
+import sys
 import threading
 import time
 
@@ -91,6 +93,34 @@ def test_outputs_paid_for_outlive_a_broken_judge(project, provider):
     provider.interfere = lambda call: None
     project.check().is_("blocked")
     assert len(provider.made("write")) == 16
+
+
+APP = """
+import json, os, urllib.request
+
+def tell(animal):
+    body = {"model": "gpt-4o", "messages": [{"role": "user", "content": open("prompt.md").read() + animal}]}
+    address, headers = os.environ["OPENAI_BASE_URL"] + "/chat/completions", {"Content-Type": "application/json"}
+    reply = urllib.request.urlopen(urllib.request.Request(address, json.dumps(body).encode(), headers))
+    return json.load(reply)["choices"][0]["message"]["content"]
+"""
+
+
+@pytest.mark.parametrize("is_judged", [False, True])
+def test_litellm_is_imported_only_to_make_a_call_of_storygates_own(project, provider, is_judged):
+    def check():
+        line = [sys.executable, "-X", "importtime", "-c", "from storygate.cli.main import main; main()", "check"]
+        done = subprocess.run(line, cwd=project.path, env=project.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout
+        return "litellm" in done.stderr
+
+    graded = {} if is_judged else {"judge": None, "axes": {"length": {"words": 100}}}
+    settings = {"generate": {"app": "app.py:tell"}, "cases": [{"animal": "fox"}], "variety": False, "gate": ONCE}
+    project.propose({"prompt.md": HARMLESS}, {"app.py": APP}, **settings, **graded)
+    if is_judged:
+        project.check().is_("passed")
+    assert not check()
+    assert len(provider.calls) == (4 if is_judged else 2)
 
 
 def test_a_missing_key_or_a_dead_judge_is_found_before_any_call(project, provider):

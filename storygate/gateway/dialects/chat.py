@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from storygate.gateway.dialects.dialect import Dialect, Json, assistant, chosen_tool, stopped_short
-from storygate.gateway.messages import CallFailed, Message, Reply, ToolCall, text_of
+from storygate.gateway.faults import require_finished
+from storygate.gateway.messages import Message, Reply, ToolCall, text_of
 
 _TEXT_FIELDS = ("content", "refusal", "reasoning_content", "reasoning")
-_UNFINISHED = ("error", "insufficient_system_resource")
 
 
 class Chat(Dialect):
@@ -29,8 +29,7 @@ class Chat(Dialect):
     def read(self, body: Json) -> Reply:
         choices, usage = body["choices"], body.get("usage") or {}
         message, ending = choices[0]["message"], choices[0].get("finish_reason")
-        if ending in _UNFINISHED:
-            raise CallFailed(f"it gave up partway ({ending})", 503)
+        require_finished(ending)
         filtered = "the provider's content filter stopped it" if ending == "content_filter" else None
         return Reply(
             text=text_of(message.get("content")),
