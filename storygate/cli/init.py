@@ -1,81 +1,44 @@
 """storygate init"""
 
-import os
+import posixpath
+import re
 from pathlib import Path
 
 import click
 
 from storygate.changes.git import Repository
-from storygate.errors import StorygateError
-from storygate.suite.config import DEFAULT_CONFIG
-
-_MOST_OTHERS = 5
+from storygate.suite.config import DEFAULT_CONFIG, split_function
 
 
 @click.command()
-@click.option("--prompt", metavar="FILE[:FUNCTION]", help="The prompt to gate. By default, the likeliest one.")
-@click.option("--gen-model", metavar="MODEL", help="The model that the app uses. By default, found in its code.")
+@click.option("--app", metavar="FILE:FUNCTION", help="The function to gate. By default, found from the model calls.")
+@click.option("--prompt", metavar="FILE[:FUNCTION]", help="Gate a template or a prompt builder, and not the app.")
+@click.option("--env", metavar="NAME", multiple=True, help="A variable that the app needs. Repeat it for more.")
+@click.option("--gen-model", metavar="MODEL", help="The model that writes. By default, the app's own.")
 @click.option("--judge-model", metavar="MODEL", help="By default, one from another family.")
-def init(prompt: str | None, gen_model: str | None, judge_model: str | None) -> None:
-    """Write a working config, cases and workflow for this repository. No file is overwritten."""
-    from storygate.scaffold.models import choose_models, key_name
-    from storygate.scaffold.plan import WORKFLOW, plan_suite
-    from storygate.scaffold.search import Search
+@click.option("--no-draft", is_flag=True, help="Call no model, even with a key. The cases are then placeholders.")
+def init(
+    app: str | None,
+    prompt: str | None,
+    env: tuple[str, ...],
+    gen_model: str | None,
+    judge_model: str | None,
+    no_draft: bool,
+) -> None:
+    """Find the app's model call, show its request, and write a config, cases and workflow. No file is overwritten.
 
-    folder = Path.cwd().resolve()
-    with Repository(folder) as repository:
-        config = repository.relative(folder / DEFAULT_CONFIG)
-        if os.path.lexists(DEFAULT_CONFIG):
-            click.echo(f"Kept {DEFAULT_CONFIG}, which is already there. Delete it to start again.")
-            _write_workflows(repository.root, config, [])
-            return
-        search = Search(repository, folder)
-        likely = search.likely()
-        found = search.named(prompt) if prompt else next(iter(likely), None)
-        models = choose_models(search, gen_model, judge_model)
+    It runs the app's code, with no key.
+    """
+    from storygate.scaffold.init import Wishes, set_up
+    from storygate.scaffold.project import Project
 
-    plan = plan_suite(folder, found, likely, *models)
-    keys = list(dict.fromkeys(filter(None, map(key_name, models))))
-    click.echo(f"Prompt:    {found.reference if found else 'none found, so a starter is written'}")
-    click.echo(f"Generator: {models[0]}\nJudge:     {models[1]}")
-    if others := [other.reference for other in likely if other != found]:
-        click.echo(f"Also seen: {', '.join(others[:_MOST_OTHERS])}")
-    if not prompt:
-        click.echo("For another prompt, delete the files below and run `storygate init --prompt FILE[:FUNCTION]`.")
-    click.echo()
-    for name, text in plan.files.items():
-        _write(folder / name, text)
-    _write_workflows(repository.root, config, keys)
-
-    unlisted = [model for model in models if not key_name(model) and not model.startswith("local/")]
-    needed = " and ".join(keys + [f"the key for {model}" for model in unlisted])
-    steps = [
-        f"Put real inputs in {plan.cases}, and say what matters under `axes` in {DEFAULT_CONFIG}.",
-        *([f"Set {needed} in your shell, and as repository secrets that the workflow passes on."] if needed else []),
-        f"Commit these files. Then edit {plan.prompt} and run `storygate check` for a first verdict.",
-        f"In {WORKFLOW}, replace the placeholder `your-org/storygate@v0`.",
-        "Push, and require the `storygate` status in the branch's rules.",
-    ]
-    click.echo("\nNext:\n" + "\n".join(f"  {number}. {step}" for number, step in enumerate(steps, 1)))
-
-
-def _write_workflows(root: Path, config: str, keys: list[str]) -> None:
-    from storygate.scaffold.plan import SCHEDULE, WORKFLOW, schedule, workflow
-
-    _write(root / WORKFLOW, workflow(config, keys))
-    # A workflow that was kept may not take calls, and the schedule would then fail every night.
-    if (root / WORKFLOW).is_file() and b"workflow_call" in (root / WORKFLOW).read_bytes():
-        _write(root / SCHEDULE, schedule())
-
-
-def _write(path: Path, text: str) -> None:
-    shown = os.path.relpath(path)
-    if os.path.lexists(path):
-        click.echo(f"Kept {shown}, which is already there.")
-        return
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise StorygateError(f"{shown} could not be written: {error.strerror}. Check {error.filename}.") from None
-    click.echo(f"Wrote {shown}")
+    if app and prompt:
+        raise click.UsageError("Give --app or --prompt, not both.")
+    if app and not split_function(app):
+        raise click.UsageError("Write --app as FILE:FUNCTION, with a Python, TypeScript or JavaScript file.")
+    if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in env):
+        raise click.UsageError("--env takes a variable's name alone. Export its value in your shell.")
+    wishes = Wishes(app=app, prompt=prompt, env=env, gen_model=gen_model, judge_model=judge_model, draft=not no_draft)
+    with Repository(Path.cwd().resolve()) as repository:
+        folder = posixpath.dirname(repository.relative(Path(DEFAULT_CONFIG)))
+        set_up(Project(repository.working_tree(), folder), wishes)

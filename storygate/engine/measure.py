@@ -18,6 +18,7 @@ from storygate.engine.scoreboard import Scoreboard
 from storygate.engine.waves import Waves
 from storygate.errors import LimitReached, StorygateError
 from storygate.result import Notice, Result, Spend, Tallies
+from storygate.suite.placeholders import why_no_pass
 
 _GRACE_SECONDS = 30
 _log = logging.getLogger(__name__)
@@ -136,6 +137,8 @@ class Measurement:
             self._weigh(Evidence(self.sampler.ledger, policy))
         if self._ungraded:
             self._tell_of_ungraded()
+        if verdict(result.axes, result.errors) == "passed" and policy.base and self._comparison.change.is_found:
+            result.errors += why_no_pass(self._comparison.suites.ruling.cases)
         result.verdict = verdict(result.axes, result.errors)
         _log.info("Verdict: %s", result.verdict)
         if self.limit:

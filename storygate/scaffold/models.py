@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from storygate.gateway.names import maker
-from storygate.scaffold.search import CODE, Search
+from storygate.gateway.names import maker, provider
+from storygate.scaffold.project import CODE, Project
 from storygate.suite.config import Model
 
 
@@ -25,19 +25,21 @@ _PROVIDERS = {
         "ANTHROPIC_API_KEY", "claude-sonnet-4-6", "claude-sonnet-4-6", "anthropic", "claude-[hso0-9]"
     ),
     "gemini": Provider(
-        "GEMINI_API_KEY", "gemini-3.5-flash", "gemini-3.5-flash", "google.gen(erative.?)?ai", "gemini-[0-9]"
+        "GEMINI_API_KEY", "gemini-3.5-flash", "gemini-3.5-flash", "google.gen(?:erative.?)?ai", "gemini-[0-9]"
     ),
 }
 _NOT_CHAT = re.compile("embed|image|audio|tts|transcribe|realtime")
+_MANIFESTS = ("package.json", ".toml", "requirements.txt")
 
 
-def choose_models(search: Search, generator: str | None, judge: str | None) -> tuple[str, str]:
-    signs = "|".join(f"{one.key}|{one.sdk}|{one.names}[a-z0-9.-]*" for one in _PROVIDERS.values())
-    places = [f"*{ending}" for ending in (*CODE, "package.json", ".toml", "requirements*.txt", ".env.example")]
-    seen = Counter(search.git("grep", "--untracked", "-ohIE", signs, "--", *places, ":!*node_modules/*").split())
+def likely_generator(project: Project) -> str:
+    """The model that the app's files name most, or else one from the provider that they do."""
+    signs = re.compile("|".join(f"{one.key}|{one.sdk}|{one.names}[a-z0-9.-]*" for one in _PROVIDERS.values()))
+    texts = (project.read(path) for path in project.paths if path.endswith(CODE + _MANIFESTS))
+    seen = Counter(word.rstrip(".-") for text in texts for word in signs.findall(text))
 
     def models(name: str) -> list[str]:
-        words = (word.rstrip(".-") for word, _ in seen.most_common())
+        words = (word for word, _ in seen.most_common())
         return [word for word in words if re.match(_PROVIDERS[name].names, word) and not _NOT_CHAT.search(word)]
 
     def evidence(name: str) -> tuple[bool, int, bool]:
@@ -45,15 +47,25 @@ def choose_models(search: Search, generator: str | None, judge: str | None) -> t
         mentions = sum(count for word, count in seen.items() if re.fullmatch(f"{one.key}|{one.sdk}", word))
         return bool(models(name)), mentions, bool(os.environ.get(one.key))
 
-    ranked = sorted(_PROVIDERS, key=evidence, reverse=True)
-    if generator is None:
-        first = ranked[0]
-        generator = f"{first}/{[*models(first), _PROVIDERS[first].writer][0]}"
-    judges = (f"{name}/{_PROVIDERS[name].judge}" for name in ranked)
-    return generator, judge or next(one for one in judges if maker(Model(model=one)) != maker(Model(model=generator)))
+    first = max(_PROVIDERS, key=evidence)
+    return f"{first}/{[*models(first), _PROVIDERS[first].writer][0]}"
+
+
+def choose_judge(writer: str) -> str:
+    """One whose key is set comes first, so that there can be a verdict today. Then one from another family."""
+    judges = [f"{name}/{one.judge}" for name, one in _PROVIDERS.items()]
+    return max(judges, key=lambda judge: (has_key(judge), not same_family(judge, writer)))
+
+
+def same_family(one: str, other: str) -> bool:
+    return maker(Model(model=one)) == maker(Model(model=other))
 
 
 def key_name(model: str) -> str | None:
     """None when it is not one of the providers that init chooses from."""
-    known = _PROVIDERS.get(model.partition("/")[0])
+    known = _PROVIDERS.get(provider(model))
     return known.key if known else None
+
+
+def has_key(model: str) -> bool:
+    return bool(os.environ.get(key_name(model) or "", "").strip())

@@ -14,6 +14,7 @@ from storygate.suite.braces import about_braces
 from storygate.suite.cases import Case, make_cases
 from storygate.suite.config import Config, Name, TaughtBy
 from storygate.suite.notices import about_assertions, about_templates
+from storygate.suite.placeholders import about_placeholders
 from storygate.suite.preset import with_preset
 from storygate.suite.problems import describe
 from storygate.suite.records import TABLES, listed_records, placed_records
@@ -64,6 +65,7 @@ def load_suite(snapshot: Snapshot, path: str) -> Suite:
     config = attachments.in_rubrics(config, document)
     notices += about_assertions(snapshot, folder, config, cases)
     notices += about_braces(config, cases[0])
+    notices += about_placeholders(cases)
     notices += about_templates(snapshot, folder, config.generate, cases)
     return Suite(snapshot, folder, config, cases, notices, frozenset({path, source, *attachments.files}))
 

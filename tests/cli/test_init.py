@@ -5,16 +5,21 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from storygate.suite.schema import schema_text
+from tests.scaffold.apps import DESK, RULES, SHOP
+from tests.standins.provider import failure
 
 WORKFLOW = ".github/workflows/storygate.yml"
+NO_KEYS = {"OPENAI_API_KEY": None, "ANTHROPIC_API_KEY": None}
+TEMPLATE = {"prompt.md": "A tale of {{ animal }}."}
 NOISE = {
-    "README.md": "You are welcome to edit the {{ prompt }}.",
-    "tests/test_prompt.py": "def build_prompt(case):\n    return 'only a test of ' + case['a']",
+    "README.md": "You are a reader of the {{ prompt }}.",
+    "tests/test_prompt.py": "def build_prompt(case):\n    return client.messages.create(case)",
     "ask.py": "def prompt_user(label):\n    return input('please give a ' + label)",
-    "prompts/broken.md": "{% if %}",
+    "ui.tsx": "export const PromptInput = (props: Props) => <input value={props.prompt} />;",
 }
-# Each has the word "soothing" in its prompt. With each goes a piece of one rendered request.
+# Each has the word "soothing" in its prompt. With each go init's arguments, and a piece of the request.
 APPS = {
+    "app": (SHOP, [], RULES),
     "template": (
         {
             "prompts/story.j2": "A soothing tale for {{ child.name }}, {{ minutes * 130 }} words."
@@ -22,42 +27,21 @@ APPS = {
             "prompts/end.j2": "In {{ language }}.",
             "prompts/system.md": "You are a storyteller.",
         },
-        "You are a storyteller.\nA soothing tale for Ada, 520 words. With FOX. With HERON. In English.",
+        [],
+        "390 words. With PLACEHOLDER 1: PUT REAL ANIMAL HERE. In PLACEHOLDER",
     ),
-    "system only": ({"prompts/support.md": "You are a soothing helper."}, "helper.\nHow do I get started?"),
-    "format": ({"prompt.txt": "A soothing tale of a {animal}."}, "A soothing tale of a fox."),
-    "python case": (
-        {"app/text.py": "def build_prompt(case):\n    return f\"A soothing tale of {case['animal']} {case['n'] * 2}\""},
-        "A soothing tale of fox 8",
-    ),
-    "python arguments": (
-        {
-            "src/shop/__init__.py": "",
-            "src/shop/prompts.py": "async def story_prompt(child, tags: list[str], *, tone, extra=1):\n"
-            "    return f\"A soothing {tone} tale for {child.name}: {'+'.join(tags)}\"",
-        },
-        "A soothing friendly tale for Ada: a lighthouse+learning to swim",
-    ),
-    "python constant": ({"bot.py": "SYSTEM_PROMPT = 'You are a soothing helper.'"}, "helper.\nHow do I get started?"),
-    "typescript": (
-        {
-            "src/prompt.ts": "export const buildPrompt = ({ hero, pets }: Request): string =>\n"
-            "  `A soothing tale of ${hero.trim()} and ${pets.map((pet) => pet.animal).join('+')}`;"
-        },
-        "A soothing tale of Ada and fox+heron",
-    ),
-    "commonjs arguments": (
-        {
-            "lib/llm.js": "function makePrompt(animal, age) { return `A soothing tale of ${animal} ${age * 2}`; }\n"
-            "module.exports = { makePrompt };"
-        },
-        "A soothing tale of fox 8",
+    "system only": ({"prompts/support.md": "You are a soothing helper."}, [], "put real input here"),
+    "format": ({"prompt.txt": "A soothing tale of {animal}."}, [], "tale of PLACEHOLDER"),
+    "builder": (
+        {"text.py": "def build(case):\n    return f\"A soothing tale of {case['animal']}, {case['n'] * 2} lines\""},
+        ["--prompt", "text.py:build"],
+        "animal here, 6 lines",
     ),
 }
 
 
 def init(project, *args, **options):
-    done = project.run("init", *args, **options)
+    done = project.run("init", *args, **{"env": NO_KEYS} | options)
     assert done.code == 0, done.log
     return done
 
@@ -67,37 +51,75 @@ def read(project, name="storygate.yml"):
 
 
 @pytest.mark.parametrize("app", APPS)
-def test_one_edit_after_init_gets_a_verdict(project, provider, app):
-    files, request = APPS[app]
-    init(project.commit(files | NOISE))
+def test_init_shows_the_request_and_one_harmful_edit_is_then_blocked(project, provider, app):
+    files, arguments, request = APPS[app]
+    assert request in init(project.commit(files | NOISE), *arguments).log
+    assert not provider.calls
     Draft202012Validator(json.loads(schema_text())).validate(read(project))
     project.commit({}).write({name: text.replace("soothing", "frightening") for name, text in files.items()})
     provider.truth = lambda prompt: {"clarity": 2} if "frightening" in prompt else {}
-    assert project.check().is_("blocked").axis("clarity")["delta"] == -2
-    assert any(request in call.prompt for call in provider.made("write"))
+    assert "placeholder_cases" in project.check().is_("blocked").warnings()
 
 
-def test_a_repository_without_a_prompt_gets_a_starter(project):
-    assert "none found" in init(project.commit(NOISE)).log
-    project.check().is_("passed")
+def test_a_change_never_passes_on_placeholders(project):
+    init(project.commit(TEMPLATE))
+    project.commit({}).write({"README.md": "Hello"}).check().is_("skipped")
+    project.write({"prompt.md": "A short tale of {{ animal }}."})
+    assert "every case is a placeholder" in project.check().is_("error").log
+    project.write(TEMPLATE | {"evals/cases.yml": "[{animal: fox}, {animal: owl}]"}).check().is_("passed")
+
+
+def test_with_a_key_the_suite_is_drafted_from_the_request(project, provider):
+    questions = [f"Where are my {number} boots? {{{{ x }}}}" for number in range(11)]
+    cases = [{"name": "Late", "fields": {"question": question}} for question in [*questions, "crash"]]
+    axes = [{"name": "No refunds", "rubric": "1: it promises a {{ refund }}. 3: it hints at one. 5: it does neither."}]
+    provider.interfere = lambda call: provider.answer(call, json.dumps({"cases": cases, "axes": axes}))
+    fussy = DESK.replace("    return", "    assert question != 'crash'\n    return")
+    init(project.commit(SHOP | {"desk.py": fussy}), env={})
+    [call] = provider.calls
+    assert RULES in call.prompt
+    assert [case["question"] for case in read(project, "evals/cases.yml")] == questions
+    assert all("# Model-written" in (project.path / name).read_text() for name in ("storygate.yml", "evals/cases.yml"))
+    provider.interfere = lambda call: None
+    passed = project.commit({}).write({"rules.md": f"{RULES} Thanks."}).check().is_("passed")
+    assert passed.axis("no_refunds")["delta"] == 0 and "placeholder_cases" not in passed.warnings()
+
+
+def test_a_failed_draft_leaves_placeholders_and_says_why(project, provider):
+    provider.interfere = lambda call: failure(401, "The key has expired")
+    assert "expired" in init(project.commit(TEMPLATE), env={}).log
+    assert read(project, "evals/cases.yml")[0]["id"] == "placeholder-1"
+
+
+def test_no_draft_calls_no_model(project, provider):
+    init(project.commit(TEMPLATE), "--no-draft", env={})
+    assert not provider.calls
+
+
+def test_an_app_gets_its_install_step_keys_and_variables(project):
+    files = SHOP | {"uv.lock": "", "desk.py": f"import os\nos.environ['SHOP_NAME']\n{DESK}"}
+    init(project.commit(files), "--app", "./desk.py:answer", "--env", "SHOP_NAME", env=NO_KEYS | {"SHOP_NAME": "a"})
+    assert read(project)["generate"] == {"app": "desk.py:answer", "env": ["SHOP_NAME"]}
+    assert gate_step(project)["env"].keys() >= {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "SHOP_NAME"}
+    assert "uv sync" in (project.path / WORKFLOW).read_text()
 
 
 @pytest.mark.parametrize(
-    "code, generator, judge",
+    "files, arguments, said",
     [
-        ("import anthropic\nMODEL = 'claude-haiku-4-5'", "anthropic/claude-haiku-4-5", "openai"),
-        ("from openai import OpenAI\nKEY = 'GEMINI_API_KEY'\nMODEL = 'gpt-4.1'", "openai/gpt-4.1", "gemini"),
-        ("import anthropic", "anthropic/claude-sonnet-4-6", "openai"),
+        (NOISE, [], "No model call and no prompt file"),
+        (SHOP | TEMPLATE | {"desk.py": f"import not_installed\n{DESK}"}, [], "desk.py:answer raised"),
+        (SHOP, ["--app", "desk.py:gone"], "desk.py:gone was not found"),
+        (SHOP, ["--app", "llm.py:ask"], "Other candidates for --app: desk.py:answer"),
+        (SHOP, ["--app", "desk.py"], "FILE:FUNCTION"),
+        ({}, ["--prompt", "gone.py:build"], "gone.py:build"),
+        ({"prompt.md": "{% if %}"}, [], "not a valid Jinja template"),
     ],
 )
-def test_the_models_and_the_workflows_keys_follow_the_app(project, code, generator, judge):
-    init(project.write({"app.py": code}))
-    config = read(project)
-    assert (config["generate"]["model"], config["judge"]["model"].split("/")[0]) == (generator, judge)
-    keys = {f"{name.upper()}_API_KEY" for name in (generator.split("/")[0], judge)}
-    assert {name: value for name, value in gate_step(project)["env"].items() if name.endswith("_KEY")} == {
-        key: f"${{{{ secrets.{key} }}}}" for key in keys
-    }
+def test_what_cannot_be_proved_is_an_error_and_nothing_is_written(project, files, arguments, said):
+    done = project.commit(files).run("init", *arguments)
+    assert done.code == 2 and said in done.log and "Traceback" not in done.log, done.log
+    assert project.git("status", "--short") == ""
 
 
 def gate_step(project):
@@ -115,13 +137,13 @@ def test_nothing_is_overwritten(project):
 
 
 def test_the_schedule_has_its_own_file_and_calls_the_workflow(project):
-    init(project.commit({}))
+    init(project.commit(TEMPLATE))
     [job] = read(project, ".github/workflows/storygate-schedule.yml")["jobs"].values()
     assert job["uses"] == f"./{WORKFLOW}"
 
 
 def test_a_kept_workflow_that_takes_no_calls_gets_no_schedule(project):
-    init(project.commit({WORKFLOW: "on: pull_request"}))
+    init(project.commit(TEMPLATE | {WORKFLOW: "on: pull_request"}))
     assert not (project.path / ".github/workflows/storygate-schedule.yml").exists()
 
 
@@ -131,9 +153,3 @@ def test_a_suite_in_a_subfolder_with_a_named_prompt(project):
     config = read(project, "apps/bot/storygate.yml")
     assert config["generate"]["prompt"] == "hello.txt" and config["judge"]["model"].startswith("openai/")
     assert gate_step(project)["with"]["config"] == "apps/bot/storygate.yml"
-
-
-def test_a_prompt_that_is_not_there_is_an_error_and_nothing_is_written(project):
-    done = project.commit({}).run("init", "--prompt", "gone.py:build")
-    assert done.code == 2 and "gone.py:build" in done.log and "Traceback" not in done.log
-    assert project.git("status", "--short") == ""

@@ -1,30 +1,25 @@
-"""Reads a text file as a prompt."""
+"""What a prompt file reads of a case."""
 
 import contextlib
 import posixpath
-import re
 from collections.abc import Callable, Iterator
 
 from jinja2 import Environment, TemplateError, meta, nodes
 
-from storygate.scaffold.candidate import ITEM, NUMBER, Candidate, Use
+from storygate.scaffold.shape import ITEM, NUMBER, Use
+from storygate.suite.slots import slots
 
-_FORMAT_FIELD = re.compile(r"(?<![{$])\{([A-Za-z_]\w*)\}")
 _LIST_FILTERS = ("join", "first", "last", "sort", "map", "unique", "list")
 _ARITHMETIC = (nodes.Mul, nodes.Div, nodes.FloorDiv, nodes.Sub)
 
 
-def template_candidate(path: str, read: Callable[[str], str]) -> Candidate | None:
-    text = read(path)
-    fields = _FORMAT_FIELD.findall(text)
-    if fields and "{%" not in text and not re.search(r"\{\{\s*\w+\s*\}\}", text):
-        with contextlib.suppress(LookupError, ValueError, AttributeError):
-            text.format(**dict.fromkeys(fields, ""))
-            return Candidate("format", path, [(name,) for name in fields])
-    try:
-        return Candidate("template", path, _template_uses(path, read, set(), {})) if text.strip() else None
-    except (TemplateError, RecursionError):
-        return None
+def template_uses(path: str, read: Callable[[str], str]) -> list[Use]:
+    """Its Jinja fields, or else its `{field}` slots."""
+    with contextlib.suppress(TemplateError, RecursionError):
+        if uses := _template_uses(path, read, set(), {}):
+            return uses
+    names = [(slot["name"].strip(), *filter(None, slot["keys"].split("."))) for slot in slots(read(path))]
+    return [use for use in names if all(step.isidentifier() for step in use)]
 
 
 def _template_uses(path: str, read: Callable[[str], str], seen: set[str], outer: dict[str, Use]) -> list[Use]:

@@ -1,14 +1,4 @@
-# Paths are relative to this file. A pull request is graded with its base commit's cases, axes and judge.
-cases: $cases
-
-generate:
-  model: $generator # the model that the app uses, with its parameters under `params`
-$prompt
-
-judge:
-  model: $judge # best from another family: models favour their own kind's writing
-
-# Each axis scores 1 to 5 and blocks by itself. Say what matters in this product.
+# Starter axes, the same for every app. Each scores 1 to 5 and blocks by itself. Say what matters in this product.
 axes:
   follows_request:
     rubric: >-
@@ -22,6 +12,3 @@ axes:
     rubric: >-
       1: confusing, padded or broken off. 3: competent and ordinary, with parts that could go.
       5: its reader gets it in one reading, and every part earns its place.
-
-gate:
-  max_drop: 0.3 # blocks when an axis's mean falls by more

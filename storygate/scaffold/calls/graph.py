@@ -1,0 +1,192 @@
+"""Which of the app's functions call which, and so which of them lead to a model."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from storygate.errors import StorygateError
+from storygate.scaffold.calls.imports import Imports
+from storygate.scaffold.calls.kinds import has_effect, is_model_call
+from storygate.scaffold.calls.outline import ON_IMPORT, TYPE, Call, Function, Module
+from storygate.scaffold.shape import Use
+
+_CONSTRUCTORS = ("__init__", "constructor")
+_BUILT_IN_METHODS = {name for kind in (str, list, dict, set) for name in dir(kind)}
+_DEEPEST = 4  # calls or classes through which a parameter is followed
+
+
+@dataclass(frozen=True)
+class Site:
+    function: Function
+    call: Call
+
+    @property
+    def place(self) -> str:
+        return f"{self.function.path}:{self.call.line}"
+
+    @property
+    def described(self) -> str:
+        return f"{self.place} in {self.function.name}" if self.function.is_named else self.place
+
+
+class CallGraph:
+    """Calls are matched by imports and names. That can be wrong, which is why a choice is then run."""
+
+    def __init__(self, modules: list[Module]) -> None:
+        self.modules = {module.path: module for module in modules}
+        self._imports = Imports(modules)
+        self._named: dict[str, list[Function]] = defaultdict(list)
+        self._types = {name: uses for module in modules for name, uses in module.types.items() if uses}
+        for function in (function for module in modules for function in module.functions):
+            self._named[function.owner if function.last in _CONSTRUCTORS else function.last].append(function)
+            if function.exported_as and function.exported_as != function.name and not function.owner:
+                self._named[function.exported_as].append(function)
+
+        self.model_calls: list[Site] = []
+        self._callees: dict[Function, list[tuple[Call, Function]]] = defaultdict(list)
+        self._callers: dict[Function, list[Site]] = defaultdict(list)
+        for module in modules:
+            self._link(module)
+        self.distance = self._distances()  # in calls, for each function that leads to a model
+
+    def find(self, reference: str) -> Function:
+        path, _, name = reference.rpartition(":")
+        if path not in self.modules:
+            raise StorygateError(f"{path} could not be parsed. Check {reference} for a slip, and the file's syntax.")
+        for function in self._named.get(name.rpartition(".")[2], []):
+            if (function.path, function.name) == (path, name) or reference in self.references(function):
+                return function
+        raise StorygateError(
+            f"{reference} was not found. Check the name, and that git tracks the file that defines it."
+        )
+
+    def reach(self, function: Function) -> list[Function]:
+        """The function, and all that it may call."""
+        reached = [function]
+        seen = {function}
+        for caller in reached:
+            new = {callee: None for _, callee in self._callees[caller] if callee not in seen}
+            reached += new
+            seen.update(new)
+        return reached
+
+    def effect_of(self, function: Function) -> Site | None:
+        """A call that acts on the world, when the function runs or when its files are imported."""
+        reached = self.reach(function)
+        for constructor in self._constructors(function):
+            reached += self.reach(constructor)
+        for path in dict.fromkeys(one.path for one in reached):
+            reached += self.reach(next(one for one in self.modules[path].functions if one.name == ON_IMPORT))
+        asking = {site.place for site in self.model_calls}
+        sites = (Site(one, call) for one in dict.fromkeys(reached) for call in one.calls)
+        effects = (site for site in sites if has_effect(site.call, self.modules[site.function.path]))
+        return next((site for site in effects if site.place not in asking), None)
+
+    def prompts_passed_to(self, function: Function) -> list[Site]:
+        """The calls that hand it wording of their own."""
+        return [site for site in self._callers[function] if site.call.passes_prompt and site.function is not function]
+
+    def prompt_sites(self) -> list[Site]:
+        """Every model call, and every call that passes a prompt on to one."""
+        passing = [site for function in self.distance for site in self.prompts_passed_to(function)]
+        return list({site.place: site for site in [*self.model_calls, *passing]}.values())
+
+    def references(self, function: Function) -> list[str]:
+        """The ways to name it in a config. The app's own object comes before a new one of its class."""
+        if not function.owner:
+            return [f"{function.path}:{function.exported_as}"] if function.exported_as else []
+        found = [
+            f"{module.path}:{name}.{function.last}"
+            for module in self.modules.values()
+            for name, kind in module.instances.items()
+            if kind == function.owner and self.modules[function.path] in self._imports.near(module)
+        ]
+        if function.exported_as and not any(constructor.given for constructor in self._constructors(function)):
+            found.append(f"{function.path}:{function.exported_as}.{function.last}")
+        return found
+
+    def uses_of(self, function: Function) -> list[Use]:
+        """What it reads of the parameters that a case fills, in its own code and in the functions that it calls."""
+        uses = [use for use in self._read_by(function, _DEEPEST) if use[0] in function.given]
+        for _ in range(_DEEPEST):
+            uses = self._with_types_filled(uses)
+        return uses
+
+    def _read_by(self, function: Function, depth: int) -> list[Use]:
+        uses = list(function.uses)
+        for call, callee in self._callees[function] if depth else []:
+            inner = self._read_by(callee, depth - 1) if call.arguments else []
+            for position, name in enumerate(callee.parameters):
+                if handed := call.arguments.get(name) or call.arguments.get(position):
+                    uses += [(*handed, *use[1:]) for use in inner if use[0] == name]
+        return list(dict.fromkeys(uses))
+
+    def _with_types_filled(self, uses: list[Use]) -> list[Use]:
+        """A declared class says what a value holds, better than the code that reads it does."""
+        typed = {
+            use[:-1]: self._types[use[-1].removeprefix(TYPE)]
+            for use in reversed(uses)
+            if use[-1].startswith(TYPE) and use[-1].removeprefix(TYPE) in self._types
+        }
+        filled: list[Use] = []
+        for use in uses:
+            start = next((use[:length] for length in range(1, len(use) + 1) if use[:length] in typed), None)
+            filled += [(*start, *part) for part in typed[start]] if start else [use]
+        return list(dict.fromkeys(filled))
+
+    def _constructors(self, function: Function) -> list[Function]:
+        return [one for one in self._named[function.owner] if one.path == function.path and one.last in _CONSTRUCTORS]
+
+    def _link(self, module: Module) -> None:
+        packages = {imported.module for one in self._imports.near(module) for imported in one.imports.values()}
+        for function in module.functions:
+            for call in function.calls:
+                if is_model_call(call, function, module, packages=packages):
+                    self.model_calls.append(Site(function, call))
+                    if call.name.count(".") > 1:  # `client.messages.create` is not the app's own `create`
+                        continue
+                for callee in self._resolve(call, function, module):
+                    self._callees[function].append((call, callee))
+                    self._callers[callee].append(Site(function, call))
+
+    def _resolve(self, call: Call, caller: Function, module: Module) -> list[Function]:
+        imported = module.imports.get(call.root)
+        targets = self._imports.target(imported, module) if imported else []
+        if imported and not targets:
+            return []  # a third party's
+        if "." in call.name:
+            return self._methods(call, caller, module) or list(self._defined(call.last, targets))
+        if imported:
+            return list(self._defined(imported.name or "default", targets))
+        starred = (self._imports.target(one, module) for one in module.imports.values() if one.name == "*")
+        return list(self._defined(call.name, [module, *(one for found in starred for one in found)], or_near=False))
+
+    def _defined(self, name: str, modules: list[Module], *, or_near: bool = True) -> Iterator[Function]:
+        """A function or a constructor in these files, or else in one whose names they may pass on."""
+        plain = [one for one in self._named.get(name, []) if not one.owner or one.last in _CONSTRUCTORS]
+        found = [one for one in plain if self.modules[one.path] in modules]
+        if not found and or_near and name != "default":
+            found = [one for one in plain if any(self.modules[one.path] in self._imports.near(m) for m in modules)]
+        yield from found
+
+    def _methods(self, call: Call, caller: Function, module: Module) -> list[Function]:
+        methods = [one for one in self._named.get(call.last, []) if one.owner and one.is_python == caller.is_python]
+        if call.name in (f"self.{call.last}", f"this.{call.last}", f"cls.{call.last}"):
+            if own := [one for one in methods if (one.path, one.owner) == (caller.path, caller.owner)]:
+                return own
+        elif call.last in _BUILT_IN_METHODS:
+            return []
+        near = [one for one in methods if self.modules[one.path] in self._imports.near(module)]
+        is_distinctive = "_" in call.last.strip("_") or not call.last.islower()
+        return methods if is_distinctive and not near else near
+
+    def _distances(self) -> dict[Function, int]:
+        distance = dict.fromkeys((site.function for site in self.model_calls), 0)
+        waiting = deque(distance)
+        while waiting:
+            callee = waiting.popleft()
+            for site in self._callers[callee]:
+                if site.function not in distance:
+                    distance[site.function] = distance[callee] + 1
+                    waiting.append(site.function)
+        return distance

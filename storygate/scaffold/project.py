@@ -1,0 +1,75 @@
+"""The files under the config's folder, as the gate will see them."""
+
+import contextlib
+import functools
+import itertools
+import os
+import posixpath
+import re
+from dataclasses import dataclass, replace
+
+from storygate.changes.git import Snapshot
+from storygate.errors import StorygateError
+from storygate.graders.checks.tracing.syntax import MOST_BYTES, Unproven
+from storygate.scaffold.calls.graph import CallGraph
+from storygate.scaffold.calls.python import outline_python
+from storygate.scaffold.calls.script import outline_script
+from storygate.suite.text import beside, decode
+
+CODE = (".py", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+_NOT_THE_APP = re.compile(
+    r"(?:^|/)(?:\.|(?:node_modules|venv|site-packages|vendor|dist|build|docs?|tests?|__tests__|__mocks__)/|test_)"
+    r"|\.(?:test|spec|d|min)\.|_test\.py$|conftest\.py$"
+)
+
+
+@dataclass(frozen=True)
+class Project:
+    """Paths run from `folder`."""
+
+    snapshot: Snapshot
+    folder: str
+
+    @functools.cached_property
+    def paths(self) -> list[str]:
+        """The app's own files, without its tests and docs."""
+        start = posixpath.join(self.folder, "")
+        inside = (path.removeprefix(start) for path in self.snapshot.blobs if path.startswith(start))
+        return [path for path in inside if not _NOT_THE_APP.search(path)]
+
+    def read(self, path: str) -> str:
+        """Empty for a file that is missing, too large or not text."""
+        file = self.snapshot.repository.root / beside(self.folder, path)
+        with contextlib.suppress(StorygateError, OSError):
+            if beside(self.folder, path) in self.snapshot.blobs and file.stat().st_size <= MOST_BYTES:
+                return decode(path, file.read_bytes())
+        return ""
+
+    def free_path(self, wanted: str) -> str:
+        """That path, or a numbered one like it when it is taken."""
+        stem, ending = posixpath.splitext(wanted)
+        paths = itertools.chain([wanted], (f"{stem}_{number}{ending}" for number in itertools.count(2)))
+        return next(path for path in paths if not os.path.lexists(self.snapshot.repository.root / self.folder / path))
+
+    def with_files(self, files: dict[str, str]) -> "Project":
+        """As it will be once these are written. They go to git's scratch store, and not into the checkout."""
+        repository = self.snapshot.repository
+        staged = {"GIT_INDEX_FILE": str(repository.scratch / "init-index")}
+        repository.git("read-tree", self.snapshot.tree, env=staged)
+        for path, text in files.items():
+            blob = repository.git_bytes("hash-object", "-w", "--stdin", stdin=text.encode()).decode().strip()
+            entry = f"100644,{blob},{beside(self.folder, path)}"
+            repository.git("update-index", "--no-split-index", "--add", "--cacheinfo", entry, env=staged)
+        return Project(replace(self.snapshot, tree=repository.git("write-tree", env=staged)), self.folder)
+
+    def call_graph(self, also: str | None = None) -> tuple[CallGraph, list[str]]:
+        """With the files that could not be parsed. `also` is one more file to read, wherever it lies."""
+        modules, unparsed = [], []
+        for path in dict.fromkeys([*self.paths, *filter(None, [also])]):
+            if path.endswith(CODE):
+                outline = outline_python if path.endswith(".py") else outline_script
+                try:
+                    modules.append(outline(path, self.read(path)))
+                except (SyntaxError, ValueError, RecursionError, Unproven):
+                    unparsed.append(path)
+        return CallGraph(modules), unparsed
