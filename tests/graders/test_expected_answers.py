@@ -105,6 +105,12 @@ def test_outside_a_table_a_number_is_not_its_text():
     assert not in_memory(checks, '{"a": 2}', v="2")
 
 
+@pytest.mark.parametrize(("value", "advised"), [("1,250", True), ("1 250", True), ("$1250", True), ("1251", False)])
+def test_a_number_with_a_separator_is_not_guessed(value, advised):
+    [found] = in_memory([{"path": "a", "equals": "{{ v }}"}], '{"a": 1250}', v=value)
+    assert ("counts as text" in found.reason) == advised
+
+
 def test_ignore_case_reaches_into_json():
     checks = [{"equals": "{{ v }}", "ignore_case": True}]
     assert not in_memory(checks, "STRASSE", v="Straße")

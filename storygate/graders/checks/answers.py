@@ -1,6 +1,7 @@
 """`equals`, `contains` and `not_contains`."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,9 @@ from storygate.suite.checks import as_text
 from storygate.targets.trace import Trace
 
 _FENCES = ("```", "~~~")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# As spreadsheets show numbers: `1,250`, `$5` or `20%`. Countries read these differently, so none is guessed.
+_FORMATTED = re.compile(r"-?[$€£][\d.,]+|-?[\d.]+[,\s%€][\d.,\s%€]*")
 
 
 def is_blank(value: Any) -> bool:
@@ -27,7 +31,12 @@ class EqualsTest:
         with contextlib.suppress(NotFound):
             if self._holds(text.strip(), trace):
                 return None
-        return Fault(f"It is `{excerpt(text)}`." if text.strip() else "It is empty.")
+        if not text.strip():
+            return Fault("It is empty.")
+        reason = f"It is `{excerpt(text)}`."
+        if _NUMBER.fullmatch(text.strip()) and type(self._wanted) is str and _FORMATTED.fullmatch(self._wanted):
+            reason += " The expected value counts as text. If it is a number, type it with no separator or unit."
+        return Fault(reason)
 
     def _holds(self, text: str, trace: Trace) -> bool:
         wanted = self._wanted.value if isinstance(self._wanted, Cell) else self._wanted
