@@ -51,7 +51,8 @@ class Survey:
         await self.glimpse_all(cases)
         if not self.is_opaque:
             self.is_steady = await self.repeats(cases[0])
-        for number in range(1, RANDOM_RENDERS if self.is_exact else 0):
+        may_vary = self.is_exact and self.variant.target.may_draw_at_random()
+        for number in range(1, RANDOM_RENDERS if may_vary else 0):
             if self.is_random or number == 1 or number * len(cases) < _RENDERS_TO_SEE_RANDOMNESS:
                 await self.glimpse_all(cases, number)
                 self.is_random |= any(self._glimpses[case, number] != self._glimpses[case, 0] for case in cases)

@@ -37,7 +37,7 @@ class Templates:
     def __init__(self, snapshot: Snapshot, folder: str, settings: Generate) -> None:
         self.files: set[str] = set()  # every file that rendering has asked for, from the repository's root
         self._paths = template_paths(folder, settings)
-        text = functools.cache(functools.partial(read_text, snapshot))
+        self._text = text = functools.cache(functools.partial(read_text, snapshot))
         roots = (posixpath.dirname(self._paths["user"]), folder)
         # Which braces are slots depends on the names of the cases' fields, so each set of names has its renderer.
         self._renderer = functools.cache(
@@ -57,6 +57,11 @@ class Templates:
             elif rendered:
                 messages.append({"role": role, "content": rendered})
         return [with_images(message, case) for message in messages]
+
+    @property
+    def may_draw_at_random(self) -> bool:
+        """Whether a file read so far names one of Jinja's two sources of chance."""
+        return any(word in (self._text(path) or "") for path in self.files for word in ("random", "lipsum"))
 
     def _render(self, renderer: "_Renderer", path: str, case: Case, seed: int) -> str | list[Message]:
         random.seed(seed)

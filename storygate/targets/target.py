@@ -58,6 +58,10 @@ class Target(ABC):
     async def run(self, case: Case, seed: int, recording: Recording) -> JsonValue:
         """One sample's output. Its model calls go through the recording."""
 
+    def may_draw_at_random(self) -> bool:
+        """False when its runs so far show that every sample of a case asks the same."""
+        return True
+
     def opened_files(self) -> set[str]:
         """What its runs have read so far, from the repository's root."""
         return self.source.code.opened_files("generate")

@@ -24,5 +24,8 @@ class Template(Target):
         request = as_request(prompt, self.source, made_by=f"for case `{case.id}`, {self.source.settings.prompt}")
         return (await recording.ask_last(request)).text
 
+    def may_draw_at_random(self) -> bool:
+        return self._templates.may_draw_at_random
+
     def opened_files(self) -> set[str]:
         return self._templates.files
