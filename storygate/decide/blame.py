@@ -25,6 +25,7 @@ MOST_STEPS = 24
 SURE_ENOUGH_TO_TRY = 0.8  # to put head without the suspect through the gate
 SURE_ENOUGH_TO_NAME = 0.97
 _CHANCE_OF_TWO_CAUSES = 0.1
+_CHANCE_OF_A_FALSE_BLOCK = 0.02  # so a suspect whose revert failed the gate isn't ruled out, though it is never named
 _MOST_FAILED_TRIES = 3
 # The ways in which two causes may work, each with its chance: they add up, either is enough, or it takes both.
 _WAYS_OF_TWO: dict[Share, float] = {lambda has: sum(has) / 2: 0.45, any: 0.45, all: 0.1}
@@ -152,7 +153,9 @@ class Search:
         weights: dict[Reverted, float] = {}
         for size, chance in ((1, 1 - _CHANCE_OF_TWO_CAUSES), (2, _CHANCE_OF_TWO_CAUSES)):
             suspects = list(map(frozenset, itertools.combinations(sorted(self._edits), size)))
-            weights |= {one: log(chance / len(suspects)) for one in suspects if self._passes.get(one) is not False}
+            weights |= {one: log(chance / len(suspects)) for one in suspects}
+        for suspect in weights:
+            weights[suspect] += log(_CHANCE_OF_A_FALSE_BLOCK) * (self._passes.get(suspect) is False)
         if len(weights) <= 1:
             return dict.fromkeys(weights, 1)
         base, head = self._policy.variants
