@@ -19,9 +19,11 @@ _BEFORE_A_ROUTE = r"(?:/(?:api|openai|v\d\w*|deployments/(?P<deployment>\w[\w.-]
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 _OWN_HEADERS = re.compile(r"host|connection|keep-alive|te|upgrade|expect|cookie|proxy-.*|.*-(length|encoding)")
 # litellm reads its own settings from among the parameters, so a swapped request keeps only those meant for a model.
-_SAMPLING = {"temperature", "top_p", "max_tokens", "max_completion_tokens"}
-_SHAPING = {"tools", "tool_choice", "parallel_tool_calls", "functions", "function_call", "response_format"}
-_TUNING = {"stop", "seed", "frequency_penalty", "presence_penalty", "reasoning_effort", "verbosity"}
+_FOR_A_MODEL = {
+    *("temperature", "top_p", "max_tokens", "max_completion_tokens"),
+    *("tools", "tool_choice", "parallel_tool_calls", "functions", "function_call", "response_format"),
+    *("stop", "seed", "frequency_penalty", "presence_penalty", "reasoning_effort", "verbosity"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,12 +106,7 @@ def _swapped(model: Model, dialect: Dialect, fields: Json) -> Request:
             f"request ({dialect.name}). Leave out `generate.model` and --gen-model to gate the app's own model."
         )
     given = {name: value for name, value in fields.items() if value is not None}
-    kept = _SAMPLING | _SHAPING | _TUNING
+    params = {name: value for name, value in given.items() if name in _FOR_A_MODEL} | model.params
     if model.model.startswith(names.LOCAL):
-        kept = _SAMPLING
-        if needed := [name for name in ("tools", "functions", "response_format") if given.get(name)]:
-            raise StorygateError(
-                f"The app's request has `{needed[0]}`, which a local model can't follow. Use a hosted one."
-            )
-    params = {name: value for name, value in given.items() if name in kept} | model.params
+        params = {name: value for name, value in params.items() if name not in ("reasoning_effort", "verbosity")}
     return Request(model=model.model_copy(update={"params": params}), messages=fields["messages"])
