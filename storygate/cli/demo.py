@@ -41,8 +41,11 @@ def demo(gen_model: str, judge_model: str, edit: str, out: Path | None, fresh: b
         result = run_and_tell(
             lambda advance: gate.check(base, head, DEFAULT_CONFIG, Options(fresh=fresh, progress=advance)), out
         )
-    if result.verdict == "error":
-        return result.exit_code
-    display.show_comment(render_comment(result))
+        if result.verdict == "error":
+            return result.exit_code
+        display.show_comment(render_comment(result))
+        if result.blame and result.blame.confirmed:
+            repository.git_bytes("apply", stdin=result.blame.patch.encode())
+            display.show_fix(result.blame.patch, gate.check(base, repository.working_tree(), DEFAULT_CONFIG, Options()))
     display.conclude(result.verdict, edit, out)
     return 0

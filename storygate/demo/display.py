@@ -9,7 +9,8 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
-from storygate.demo.choices import BRIEF, EDITS, GIGABYTES, TONE
+from storygate.demo.choices import BRIEF, EDITS, GIGABYTES, RULES
+from storygate.result import Result
 
 _FOLD_TITLE = re.compile(r"^<details>\n<summary>(.*)</summary>$", re.MULTILINE)
 _WIDEST = 120
@@ -23,10 +24,12 @@ def _console() -> Console:
 
 def introduce(writer: str, judge: str, edit: str) -> None:
     console = _console()
-    console.print("A scratch repository has a bedtime-story prompt. A pull request edits it:\n")
+    console.print("A scratch repository has a bedtime-story app on the OpenAI SDK. A pull request edits its prompt:\n")
     console.print(f"    {BRIEF}")
-    console.print(f"  - {TONE}", style="red")
-    console.print(f"  + {EDITS[edit]}\n", style="green")
+    for before, after in zip(RULES, EDITS[edit], strict=True):
+        console.print(f"  - {before}", style="red")
+        console.print(f"  + {after}", style="green")
+    console.print()
     console.print(f"Writer: {writer}\nJudge:  {judge}\n")
     if local := [model for model in dict.fromkeys((writer, judge)) if model.startswith("local/")]:
         console.print("Local models need no key. Unless already on this machine, these come from huggingface.co:")
@@ -41,6 +44,13 @@ def show_comment(comment: str) -> None:
     opened = _FOLD_TITLE.sub(lambda found: "### " + html.unescape(re.sub(r"</?\w+>", "", found[1])), comment)
     title = Text("The comment that a reviewer would get")
     _console().print(Panel(Markdown(opened, hyperlinks=False), title=title, padding=(1, 2)))
+
+
+def show_fix(patch: str, rerun: Result) -> None:
+    console = _console()
+    console.print("storygate also wrote fix.patch, which reverts that edit alone:\n")
+    console.print(patch[patch.index("--- ") :])
+    console.print(f"After `git apply fix.patch`, the gate's verdict is: {rerun.verdict}.\n")
 
 
 def conclude(verdict: str, edit: str, out: Path | None) -> None:

@@ -1,23 +1,24 @@
-"""The demo's repository: a bedtime-story prompt on main, and an edit to it on a branch."""
+"""The demo's repository: a bedtime-story app on main, and three edits to its prompt on a branch."""
 
 import io
+import sys
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from storygate.changes.git import Repository
-from storygate.demo.choices import BRIEF, EDITS, TONE
+from storygate.demo.choices import BRIEF, EDITS, RULES
 from storygate.suite.config import DEFAULT_CONFIG
 
-HEROES = {
-    "rabbit": "a rabbit named Pip",
-    "otter": "an otter named Juno",
-    "bear": "a bear cub named Milo",
-    "owl": "an owl named Fern",
-    "kitten": "a kitten named Biscuit",
-    "turtle": "a turtle named Moss",
-    "lamb": "a lamb named Clover",
-    "hedgehog": "a hedgehog named Hazel",
+CASES = {
+    "rabbit": ("a rabbit named Pip", "bake a carrot cake"),
+    "otter": ("an otter named Juno", "find a lost shell"),
+    "bear": ("a bear cub named Milo", "learn to whistle"),
+    "owl": ("an owl named Fern", "count the stars"),
+    "kitten": ("a kitten named Biscuit", "knit a scarf"),
+    "turtle": ("a turtle named Moss", "paint a picture"),
+    "lamb": ("a lamb named Clover", "visit her grandmother"),
+    "hedgehog": ("a hedgehog named Hazel", "grow a sunflower"),
 }
 AXES = {
     "calm": {"rubric": "Would this settle a small child for sleep? 5: peaceful throughout. 3: tense. 1: frightening."},
@@ -28,8 +29,8 @@ AXES = {
     },
 }
 # Hosted models keep their defaults: some refuse a temperature, and some spend their tokens on reasoning.
-LOCAL_PARAMS = {"temperature": 0.7, "top_p": 0.9, "max_tokens": 220}
-_PROMPT_FILE = "story.md"
+LOCAL_PARAMS = {"temperature": 0.7, "top_p": 0.9, "max_tokens": 140}
+_PROMPT_FILE, _APP_FILE = "story.md", "tales.py"
 # The user's own identity, hooks and signing have no place in a scratch repository.
 _SETTINGS = ("user.name=storygate demo", "user.email=demo@example.com", "commit.gpgsign=false", "core.hooksPath=none")
 
@@ -37,8 +38,9 @@ _SETTINGS = ("user.name=storygate demo", "user.email=demo@example.com", "commit.
 def _config(writer: str, judge: str) -> str:
     params = {"params": LOCAL_PARAMS} if writer.startswith("local/") else {}
     settings = {
-        "cases": [{"id": name, "hero": hero} for name, hero in HEROES.items()],
-        "generate": {"model": writer, "prompt": _PROMPT_FILE, **params},
+        "cases": [{"id": name, "hero": hero, "wish": wish} for name, (hero, wish) in CASES.items()],
+        # The model replaces the app's own, so that no key is needed. Our interpreter has the OpenAI SDK.
+        "generate": {"app": f"{_APP_FILE}:tell", "model": writer, "python": sys.executable, **params},
         "judge": {"model": judge},
         "axes": AXES,
         "gate": {"samples": {"min": 2, "max": 4}},  # the cap bounds the time on a small machine
@@ -58,7 +60,14 @@ def build(folder: Path, writer: str, judge: str, edit: str) -> Repository:
         repository.git("add", "--force", *files)
         repository.git(*(part for setting in _SETTINGS for part in ("-c", setting)), "commit", "--message", message)
 
-    commit("Tell bedtime stories", {DEFAULT_CONFIG: _config(writer, judge), _PROMPT_FILE: f"{BRIEF}\n{TONE}\n"})
+    app = Path(__file__).with_name(_APP_FILE).read_text(encoding="utf-8")
+    commit(
+        "Tell bedtime stories", {DEFAULT_CONFIG: _config(writer, judge), _APP_FILE: app, _PROMPT_FILE: _prompt(RULES)}
+    )
     repository.git("switch", "--create", edit)
-    commit("Edit the story prompt", {_PROMPT_FILE: f"{BRIEF}\n{EDITS[edit]}\n"})
+    commit("Edit the story prompt", {_PROMPT_FILE: _prompt(EDITS[edit])})
     return repository
+
+
+def _prompt(rules: tuple[str, ...]) -> str:
+    return "".join(f"{line}\n" for line in (BRIEF, *rules))
