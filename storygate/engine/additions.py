@@ -35,8 +35,9 @@ async def grade_new_axes(comparison: Comparison, sampler: Sampler, *, samples: i
         except SampleFailed as failure:
             failures.append(str(failure))
 
+    by_id = {case.id: case for case in proposed.cases}  # a new axis may read values that only head's cases have
     jobs = [
-        (panel, pairing.for_head, sample)
+        (panel, by_id.get(pairing.case.id, pairing.for_head), sample)
         for pairing in _kept(comparison)
         if not pairing.ungated
         for side, panel in panels.items()

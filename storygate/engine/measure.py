@@ -184,7 +184,7 @@ class Measurement:
 
     async def blame(self, deadline: float | None) -> None:
         comparison, result = self._comparison, self._result
-        if result.verdict != "blocked" or not comparison.config.gate.blame:
+        if result.verdict != "blocked" or not (comparison.config.gate.blame and comparison.options.blames):
             return
         from storygate.engine.blame import find_blame
 

@@ -23,6 +23,7 @@ class Options:
     stores: Path | None = None  # a folder with the stores of shards, merged in first
     gen_models: tuple[str, ...] = ()  # the first writes on both sides; the limits are split among them all
     judge_model: str | None = None
+    blames: bool = True  # False where nobody would read a block's cause
     on_verdict: Callable[[Result], None] = lambda result: None  # told before the search for a block's cause
     progress: Callable[[int, int], None] = lambda done, planned: None  # counts of outputs
 

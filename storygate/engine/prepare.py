@@ -171,6 +171,8 @@ def require_a_view(survey: Survey, suites: Suites) -> None:
         raise StorygateError(f"{unseen} {BYPASS_FIX} If the app needs a setting to call its model, list it in `env`.")
     if source.model_is_fixed:
         raise StorygateError(f"{unseen} So --gen-model can't replace its model.")
+    if any(axis.sees for axis in suites.proposed.config.axes.values()):
+        raise StorygateError(f"{unseen} So `sees: request` has nothing to show the judge. Remove it.")
     if not suites.ruling.config.watch and not suites.proposed.config.watch:
         failed = f"\n{first.failure}" if first and first.failure else ""
         raise StorygateError(f"{unseen} So it needs `watch`, to list the files that its prompts come from.{failed}")

@@ -65,7 +65,7 @@ class QueueEntry:
                             return _relayed(state.result, number) if not options.shard else _idle(suite)
                         options = replace(options, carried=state.tallies)
         with progress() as advance:
-            return check(base, head, suite.config, replace(options, progress=advance))
+            return check(base, head, suite.config, replace(options, progress=advance, blames=False))
 
     def waive(self, suite: GatedSuite, result: Result) -> Result:
         states = self._states(suite).items()

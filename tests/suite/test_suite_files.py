@@ -126,7 +126,7 @@ def load(project, text):
         (suite(axes={}), "at least one"),
         (suite(judge=None), "need a judge"),
         (suite(gate={"max_drop": -1}), "gate.max_drop"),
-        (suite(generate={"command": "cat x"}), "needs `watch`"),
+        (suite(generate={"command": "cat x", "args": ["animal"]}), "`args` goes with `app`"),
         (suite(judge={"model": "openai/j", "params": {"mock_response": "5"}}), "mock_response"),
     ],
     ids=lambda value: value[:24],
