@@ -18,10 +18,12 @@ def identity(model: Model) -> object:
     return model.model, model.params, names.endpoint(model)
 
 
-def request_key(request: Request, case: str, *, hides_clock: bool) -> str:
+def request_key(request: Request, case: str, *, hides_clock: bool, since: float | None = None) -> str:
+    """`since` is when the request's sample began."""
+
     def shown(value: object) -> str:
         text = json.dumps(value, ensure_ascii=False)
-        return without_clock(text) if hides_clock else text
+        return without_clock(text, since=since) if hides_clock else text
 
     if forwarded := request.forwarded:
         body = {name: value for name, value in json.loads(forwarded.body).items() if name not in _LABELS}

@@ -1,6 +1,7 @@
 """The model calls of one sample. Each is answered through the gateway, and kept in order."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Awaitable
 from typing import Any, TypeVar
@@ -27,7 +28,7 @@ class Recording:
     def __init__(self, gateway: Gateway, *, case: str, number: int, mode: Mode, hides_clock: bool = True) -> None:
         self.gateway, self.case, self.number, self.mode = gateway, case, number, mode
         self.waits = Waits()
-        self._hides_clock = hides_clock
+        self._hides_clock, self._began = hides_clock, time.time()
         self._asked: list[asyncio.Task[Exchange]] = []
         self._repeats: Counter[str] = Counter()
         self._failure: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
@@ -83,7 +84,8 @@ class Recording:
         return 0 if request.is_embedding else self.number
 
     def _key(self, request: Request) -> str:
-        key = request_key(request, "" if request.is_embedding else self.case, hides_clock=self._hides_clock)
+        case = "" if request.is_embedding else self.case
+        key = request_key(request, case, hides_clock=self._hides_clock, since=self._began)
         self._repeats[key] += 1  # an app that asks twice wants two answers
         return digest(key, 1 if request.is_embedding else self._repeats[key])
 
