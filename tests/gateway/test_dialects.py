@@ -64,3 +64,22 @@ def test_a_reply_in_no_format_is_a_passing_fault(name, text):
 def test_what_the_recorder_writes_reads_back(name, is_streamed, reply):
     content_type, text = DIALECTS[name].encode(reply, {}, streamed=is_streamed)
     assert DIALECTS[name].decode(text, content_type) == reply
+
+
+@pytest.mark.parametrize(
+    ("event", "status"),
+    [
+        ({"type": "error", "error": {"type": "invalid_request_error", "code": "context_length_exceeded"}}, 400),
+        ({"type": "response.failed", "response": {"error": {"code": "invalid_prompt"}}}, 400),
+        ({"type": "response.failed", "response": {"error": {"code": "server_error"}}}, 503),
+        ({"type": "error", "code": "rate_limit_exceeded"}, 429),
+        ({"type": "error", "error": {"type": "overloaded_error"}}, 503),
+        ({"error": {"code": "429"}}, 429),
+        ({"error": {"code": 402}}, 402),
+        ({"error": "Gone"}, 503),
+    ],
+)
+def test_an_error_in_a_stream_tells_a_bad_request_from_an_outage(event, status):
+    with pytest.raises(CallFailed) as raised:
+        streamed("responses", [f"data: {json.dumps(event)}\n\n".encode()])
+    assert raised.value.status == status

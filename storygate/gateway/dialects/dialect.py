@@ -9,7 +9,7 @@ from storygate.gateway.messages import CallFailed, Message, Reply, ToolCall
 
 Json = dict[str, Any]
 EVENT_STREAM = "text/event-stream"
-_STATUS_OF_ERROR = {"rate_limit_error": 429, "rate_limit_exceeded": 429, "invalid_request_error": 400}
+_ABOUT_THE_REQUEST = re.compile(r"invalid|context_length|content_(filter|policy)|too_large")
 
 
 class Dialect(ABC):
@@ -77,9 +77,17 @@ def raise_reported_error(part: Json) -> None:
     if error is None:
         return
     about = error if isinstance(error, dict) else {"message": error}
-    code = about.get("code") or about.get("type")
-    status = code if isinstance(code, int) and code >= 400 else _STATUS_OF_ERROR.get(str(code), 503)
+    status = _status_of(f"{about.get('code')} {about.get('type')}")
     raise CallFailed(str(about.get("message"))[:500], status, details=json.dumps(error))
+
+
+def _status_of(codes: str) -> int:
+    """The status that the error would have had before the stream began. It decides whether to try again."""
+    if number := re.match(r"[45]\d\d\b", codes):
+        return int(number[0])
+    if "rate_limit" in codes:
+        return 429
+    return 400 if _ABOUT_THE_REQUEST.search(codes) else 503
 
 
 def stopped_short() -> CallFailed:

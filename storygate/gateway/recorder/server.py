@@ -42,6 +42,7 @@ async def _handle(recorder: "Recorder", incoming: web.BaseRequest) -> web.Stream
     if (recording := ticket.recording) is None:
         ticket.on_stray()
         return _refusal(400, "this request belongs to no sample")
+    stream = _Stream(incoming, recording)
     try:
         intake = read_request(
             settings=recorder.settings,
@@ -52,10 +53,12 @@ async def _handle(recorder: "Recorder", incoming: web.BaseRequest) -> web.Stream
             headers=incoming.headers,
             body=await _body(incoming),
         )
-        return await _answer(incoming, intake, recording)
+        return await _answer(intake, recording, stream)
     except Exception as failure:
         _log.info("Case `%s`: a model call of the app's ends its sample: %r", recording.case, failure)
         recording.fail(failure)
+        if stream.response.prepared:  # a second response would garble the connection, which other samples may reuse
+            return stream.response
         return _refusal(413 if isinstance(failure, _TooLarge) else 400, str(failure) or "the sample was ended")
 
 
@@ -73,8 +76,7 @@ async def _body(incoming: web.BaseRequest) -> bytes:
         raise _TooLarge from None
 
 
-async def _answer(incoming: web.BaseRequest, intake: Intake, recording: Recording) -> web.StreamResponse:
-    stream = _Stream(incoming, recording)
+async def _answer(intake: Intake, recording: Recording, stream: "_Stream") -> web.StreamResponse:
     try:
         reply = await recording.ask(intake.request, stream)
     except asyncio.CancelledError:

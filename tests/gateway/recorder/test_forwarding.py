@@ -1,12 +1,14 @@
 """What the recorder passes on, in each direction."""
 
+import asyncio
 import json
 import threading
 
 import pytest
 
-from storygate.errors import LimitReached, NotStored, StorygateError
+from storygate.errors import LimitReached, NotStored, Refused, StorygateError
 from storygate.gateway.recorder.endpoints import DUMMY_KEY
+from storygate.gateway.recording import Interrupted
 from tests.gateway.recorder.conftest import QUESTION
 from tests.project import KEY
 from tests.standins.formats import FORMATS, READ, WRITTEN, Turn
@@ -58,6 +60,38 @@ def test_a_stream_is_passed_on_before_it_has_ended(bench, provider):
 
     provider.deliver = deliver
     assert bench.sample(work).endswith(b"data: [DONE]\n\n")
+    assert len(provider.calls) == 1
+
+
+def test_a_stream_that_fails_its_sample_still_ends_cleanly(bench, provider):
+    async def work(sample):
+        return await sample.ask(body=QUESTION | {"stream": True}), await sample.failure()
+
+    provider.act = lambda call: Turn("I can", ending="filter")
+    (_, reply), error = bench.sample(work)
+    assert reply.endswith(b"data: [DONE]\n\n")
+    assert isinstance(error, Refused)
+
+
+def test_an_app_that_gives_up_waiting_runs_again_on_the_reply_that_was_paid_for(bench, provider):
+    arrived, gave_up = threading.Event(), threading.Event()
+
+    def hold(call):
+        arrived.set()
+        gave_up.wait(30)
+
+    async def work(sample):
+        asking = asyncio.create_task(sample.ask())
+        await asyncio.to_thread(arrived.wait, 30)
+        asking.cancel()
+        while not sample.recording.has_failed:
+            await asyncio.sleep(0.01)
+        gave_up.set()
+        return await sample.failure()
+
+    provider.interfere = hold
+    assert isinstance(bench.sample(work), Interrupted)
+    assert bench.sample(lambda sample: sample.ask(), "stored")[0] == 200
     assert len(provider.calls) == 1
 
 
