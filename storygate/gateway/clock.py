@@ -29,8 +29,11 @@ def without_clock(text: str, *, since: float | None = None) -> str:
     now = time.time()
     recent = _minutes(_STARTED, min(now, _STARTED + 60)) | _minutes((since or now) - 60, now)
     text = _without_dates(text, recent)
+    past_a_half_hour = {minute % 30 for minute in recent}  # alike in every time zone
 
     def hide_time(found: re.Match[str]) -> str:
+        if not found[3] and int(found[2]) % 30 not in past_a_half_hour:
+            return found[0]
         hours_in_use = 12 if found[4] else 24
         hour, minute = int(found[1]) % hours_in_use, int(found[2])
         # A time with seconds is rarely a fixed one, so any minute of this run will do.
@@ -38,7 +41,7 @@ def without_clock(text: str, *, since: float | None = None) -> str:
         is_now = (hour, minute) in _times_of_day(minutes, hours_in_use)
         # After today's date it may be another time zone's time, and then only its minutes can be known.
         if not is_now and _AFTER_A_DATE.search(text, max(0, found.start() - 20), found.start()):
-            is_now = any(one % 30 == minute % 30 for one in recent)
+            is_now = minute % 30 in past_a_half_hour
         return f"<now {bool(found[3])} {hours_in_use}>" if is_now else found[0]
 
     text = re.sub(_TIME, hide_time, text)
