@@ -21,6 +21,9 @@ inputs:
   comment:
     description: false posts no comment, only the status and the job summary.
     default: "true"
+  history:
+    description: true, on a schedule or a push, scores the default branch's past commits and fails on drift.
+    default: "false"
   out:
     description: The folder for the reports.
     default: storygate-out

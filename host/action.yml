@@ -18,6 +18,9 @@ inputs:
   comment:
     description: false posts no comment, only the status and the job summary.
     default: "true"
+  history:
+    description: true, on a schedule or a push, scores the default branch's past commits and fails on drift.
+    default: "false"
   out:
     description: The folder for the reports.
     default: storygate-out
@@ -58,6 +61,7 @@ runs:
         INPUT_SHA: ${{ inputs.sha }}
         INPUT_FRESH: ${{ inputs.fresh }}
         INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_HISTORY: ${{ inputs.history }}
         INPUT_OUT: ${{ inputs.out }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_STORES: ${{ inputs.stores }}

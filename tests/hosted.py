@@ -50,6 +50,7 @@ class Hosted:
         self.base_branch = "main"
         self._run_ids = itertools.count(100)
         project.git("config", "uploadpack.allowAnySHA1InWant", "true")
+        github.diff_of = lambda commit, path: project.git("diff", f"{self.base_branch}...{commit}", "--", path)
 
     def propose(self, *args, **settings):
         self.project.propose(*args, **SMALL | settings)

@@ -160,6 +160,9 @@ def test_a_workflow_answers_every_event_but_the_schedule_which_calls_it(workflow
     assert events["pull_request"] == {"types": ["opened", "synchronize", "reopened", "edited"]}
     assert "storygate" not in workflow["jobs"]  # a job with the status's name would be required along with it
     assert set(SCHEDULE[True]) == {"schedule"}
+    _, weekly = SCHEDULE[True]["schedule"]
+    assert SCHEDULE["jobs"]["prompts"]["with"] == {"history": f"${{{{ github.event.schedule == '{weekly['cron']}' }}}}"}
+    assert events["workflow_call"]["inputs"] == {"history": {"type": "boolean"}}
     assert SCHEDULE["jobs"]["prompts"]["permissions"] == workflow["jobs"]["prompts"]["permissions"]
 
 

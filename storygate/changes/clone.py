@@ -71,6 +71,10 @@ class Clone:
             raise GitError(f"The repository has no {ref}.")
         return self.commit(sha)
 
+    def deepen(self, tip: Snapshot, commits: int) -> None:
+        if self._shallow():
+            self._fetch(commits, tip.commit)
+
     def remote_refs(self, pattern: str) -> dict[str, str]:
         listing = self._remote("ls-remote", "--refs", "origin", pattern)
         return {ref: sha for sha, ref in (line.split("\t") for line in listing.splitlines())}

@@ -67,6 +67,22 @@ class Comment:
 
 
 @dataclass(frozen=True)
+class ReviewComment:
+    id: int
+    body: str
+    is_outdated: bool  # its lines have since changed
+
+
+@dataclass(frozen=True)
+class ReviewLines:
+    """Lines of a file in a pull request's head, counted from 1."""
+
+    path: str
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
 class Status:
     context: str
     state: str
@@ -118,19 +134,23 @@ class GitHub:
         return found["permission"] in ("admin", "write")
 
     def own_comments(self, number: int, prefix: str) -> list[Comment]:
-        """Anyone can paste a marker, so the author must match too."""
-        comments = map(Comment.read, self._pages(f"{self._repo}/issues/{number}/comments"))
-        return [comment for comment in comments if comment.body.startswith(prefix) and comment.author == self.login]
+        return list(map(Comment.read, self._own(f"{self._repo}/issues/{number}/comments", prefix)))
+
+    def own_review_comments(self, number: int, prefix: str) -> list[ReviewComment]:
+        comments = self._own(f"{self._repo}/pulls/{number}/comments", prefix)
+        return [ReviewComment(one["id"], one["body"], is_outdated=one.get("line") is None) for one in comments]
 
     def add_comment(self, number: int, marker: str, body: str) -> None:
-        """A POST whose answer was lost may have gone through, so each later try looks for its marker first."""
-        tries = itertools.count()
+        self._post_once(f"{self._repo}/issues/{number}/comments", marker, {"body": body})
 
-        def post() -> None:
-            if not (next(tries) and self.own_comments(number, marker)):
-                self._send("POST", f"{self._repo}/issues/{number}/comments", {"body": body})
+    def add_review_comment(self, pull: Pull, lines: ReviewLines, body: str) -> None:
+        comment = {"body": body, "commit_id": pull.head, "path": lines.path, "line": lines.last, "side": "RIGHT"}
+        if lines.first < lines.last:
+            comment |= {"start_line": lines.first, "start_side": "RIGHT"}
+        self._post_once(f"{self._repo}/pulls/{pull.number}/comments", body, comment)
 
-        self._patience.run(post)
+    def edit_review_comment(self, comment: int, body: str) -> None:
+        self._request("PATCH", f"{self._repo}/pulls/comments/{comment}", {"body": body})
 
     def edit_comment(self, comment: int, body: str) -> None:
         self._request("PATCH", f"{self._repo}/issues/comments/{comment}", {"body": body})
@@ -156,6 +176,21 @@ class GitHub:
 
     def restart(self, run: int) -> None:
         self._request("POST", f"{self._repo}/actions/runs/{run}/rerun-failed-jobs")
+
+    def _own(self, path: str, prefix: str) -> list[Json]:
+        """Anyone can paste a marker, so the author must match too."""
+        marked = [comment for comment in self._pages(path) if (comment.get("body") or "").startswith(prefix)]
+        return [comment for comment in marked if (comment["user"] or {}).get("login") == self.login]
+
+    def _post_once(self, path: str, marker: str, comment: Json) -> None:
+        """A POST whose answer was lost may have gone through, so each later try looks for its marker first."""
+        tries = itertools.count()
+
+        def post() -> None:
+            if not (next(tries) and self._own(path, marker)):
+                self._send("POST", path, comment)
+
+        self._patience.run(post)
 
     def _pages(self, path: str) -> Iterator[Json]:
         for page in itertools.count(1):

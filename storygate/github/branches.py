@@ -15,6 +15,10 @@ def on_branch(step: Step) -> None:
         ref = job.payload.get("ref") or os.environ.get("GITHUB_REF")
         if ref != f"refs/heads/{job.payload['repository']['default_branch']}":
             return step.skip("Only a push to the default branch fills the store.")
+    if step.inputs.history:
+        from storygate.github.history import on_history
+
+        return on_history(step)
     with step.checkout() as clone:
         snapshot = clone.repository.snapshot("HEAD")
         configs = listed_configs(step, snapshot)

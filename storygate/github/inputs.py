@@ -45,6 +45,7 @@ class Inputs:
     sha: str
     fresh: bool
     comment: bool
+    history: bool
     shard: tuple[int, int] | None
     stores: Path | None
 
@@ -57,6 +58,7 @@ class Inputs:
             sha=text_input("sha").lower(),
             fresh=_switch("fresh", False),
             comment=_switch("comment", True),
+            history=_switch("history", False),
             shard=parse_shard(text_input("shard")),
             # When every shard was skipped, there is no folder.
             stores=Path(stores).resolve() if stores and Path(stores).is_dir() else None,

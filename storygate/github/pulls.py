@@ -18,6 +18,7 @@ from storygate.github.runner import annotate, best_effort
 from storygate.github.state import State, pack, slim, unpack
 from storygate.github.statuses import read_statuses
 from storygate.github.step import Step
+from storygate.github.suggestions import offer, suggestions_for
 from storygate.github.thread import Thread, report_shown
 from storygate.report.comment import render_comment
 from storygate.report.terminal import progress
@@ -77,6 +78,7 @@ class PullRequest:
         self._retargeted = retargeted
         self._unread: GitHubError | None = None
         self._thread_is_current = False
+        self._clone: Clone | None = None
         try:
             self.thread.load()
         except GitHubError as error:
@@ -84,6 +86,7 @@ class PullRequest:
         self._restart = not step.inputs.fresh and is_restart(step.job, pull, self.thread)
 
     def sides(self, clone: Clone) -> tuple[Snapshot, Snapshot]:
+        self._clone = clone
         checkout = clone.repository.snapshot("HEAD")
         parents = clone.parents(checkout.commit)
         # GitHub makes its merge commit late, so it can be of an earlier head. A new base branch doesn't renew it.
@@ -118,6 +121,7 @@ class PullRequest:
         options = self._step.options(rerun=rerun, states=[state] if state else [], earlier=earlier)
         if state and not earlier:
             options = replace(options, carried=state.tallies)
+        options = replace(options, on_verdict=lambda result: self._publish_ahead_of_the_cause(suite, result))
         with progress() as advance:
             result = check(base, head, suite.config, replace(options, untrusted=self._pull.fork, progress=advance))
         if result.head:
@@ -136,9 +140,35 @@ class PullRequest:
         return apply_waivers(result, state.waivers_for(result, self.sha)) if state else result
 
     def publish(self, suite: GatedSuite, result: Result) -> None:
-        links = self._job.links(self._pull)
-        self._step.reports.add(result, links)
+        self._step.reports.add(result, self._job.links(self._pull))
+        # An error says nothing of an earlier cause, and a first comment has no suggestion to withdraw.
+        may_suggest = result.verdict != "error" and bool(result.blame or self.thread.shown(suite.name))
+        if self._comment(suite, result) and may_suggest:
+            self._suggest(suite, result)
 
+    def _publish_ahead_of_the_cause(self, suite: GatedSuite, result: Result) -> None:
+        """The search for a block's cause takes a while, and can't change the verdict."""
+        result.name = suite.name
+        if result.head:
+            result.head.commit = self.sha
+        if (result := self.waive(suite, result)).verdict == "blocked":
+            self._comment(suite, result)
+            suite.status.finish(result)
+
+    def _suggest(self, suite: GatedSuite, result: Result) -> None:
+        suggestions = []
+        if result.verdict == "blocked" and result.blame and self._clone and isinstance(suite.sides, tuple):
+            try:
+                suggestions = suggestions_for(result, merged=suite.sides[1], own=self._clone.commit(self.sha))
+            except StorygateError as error:
+                return annotate("warning", f"storygate could not work out its suggestion. {error}")
+        with best_effort("post or withdraw its suggestion", "pull-requests: write"):
+            offer(self._job.github, self._pull, result, suggestions)
+        return None
+
+    def _comment(self, suite: GatedSuite, result: Result) -> bool:
+        """Whether the comment now shows this result."""
+        links = self._job.links(self._pull)
         previous = self.thread.state(suite.name)
         wanted = self._step.inputs.comment and (result.verdict != "skipped" or self.thread.shown(suite.name))
         if wanted and self._thread_is_current and not self._overtaken(suite, previous):
@@ -148,6 +178,8 @@ class PullRequest:
             with best_effort("post its comment", "pull-requests: write"):
                 self.thread.show(state, lambda budget: render_comment(result, links, budget))
                 self.commented = True
+                return True
+        return False
 
     def _fork_notice(self) -> Notice:
         message = (

@@ -6,8 +6,11 @@ from pathlib import Path
 from storygate.engine.options import suite_folder
 from storygate.github import runner
 from storygate.github.state import COMMENT_LIMIT
+from storygate.history_result import History
+from storygate.report import history as history_words
 from storygate.report.comment import Links, render_comment
 from storygate.report.files import write_reports
+from storygate.report.history_files import write_history
 from storygate.report.terminal import print_result
 from storygate.report.verdict import headline
 from storygate.result import Result
@@ -40,6 +43,14 @@ class Reports:
         if result.exit_code:
             runner.annotate("error", "\n".join([headline(result), *result.errors]))
         write_reports(result, self._folder(result.config), links)
+
+    def add_history(self, history: History) -> None:
+        self._results.append(history_words.overall(history))
+        runner.add_summary(history_words.render_summary(history))
+        history_words.print_history(history)
+        if history.exit_code:
+            runner.annotate("error", "\n".join([history_words.headline(history), *history.errors]))
+        write_history(history, self._folder(history.config))
 
     def _folder(self, config: str) -> Path:
         return suite_folder(self._out, config, self._configs) if config in self._configs else self._out

@@ -72,6 +72,9 @@ class CommitStatus:
 
     def conclude(self, verdict: Status, statuses: list[Status]) -> None:
         history = self._history(statuses)
+        if self.concluded and history[:1] == [verdict]:  # it was posted ahead of the search for its cause
+            return
+        self.lost = None
         with self.concluding():
             if not self.overtaken(statuses):
                 self.job.github.add_status(self.sha, verdict)

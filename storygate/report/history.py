@@ -11,7 +11,7 @@ from storygate.result import AxisResult, Result
 _LONGEST_SUBJECT = 60
 _LONGEST_NOTE = 1000
 _MOST_SUMMARY_ROWS = 100
-_VERDICTS = {"passed": "Passed", "blocked": "Would have been blocked", "error": "No verdict"}
+_VERDICTS = {"passed": "Passed", "blocked": "Would have been blocked", "error": "Has no verdict"}
 
 
 def headline(history: History) -> str:
@@ -20,12 +20,12 @@ def headline(history: History) -> str:
         return "Error: the history could not be checked for drift"
     if len(scored) < 2:
         return "No drift: the requests have not changed"
-    span = f"{count(len(scored) - 1, 'change')} since {_short(scored[0])}"
+    changes, first = count(len(scored) - 1, "change"), _short(scored[0])
     if not history.drift:
-        return f"No drift: no gated axis fell past its limit in {span}"
+        return f"No drift: after {changes}, no gated axis lies more than its limit under {first}"
     worst, *others = (axis for axis in history.overall if axis.status == "regressed")
     more = f"; {count(len(others), 'more axis', 'more axes')} drifted" if others else ""
-    return f"Drift: {fall(worst)} in {span}{_on_reached_cases(history)}{_close_call(worst)}{more}"
+    return f"Drift: {fall(worst)} in {changes} since {first}{_on_reached_cases(history)}{_close_call(worst)}{more}"
 
 
 def blocked_count(history: History) -> str:

@@ -41,6 +41,12 @@ def fence(text: str, language: str = "text") -> str:
     return f"{ticks}{language}\n{text}\n{ticks}"
 
 
+def exact_fence(text: str, language: str) -> str | None:
+    """For whole lines that a machine will take as they are. None when a fence can't hold them unchanged."""
+    held, ticks = _delimited(printable(text), 3)
+    return f"{ticks}{language}\n{text}{ticks}" if held == text else None
+
+
 def _word(found: re.Match[str]) -> str:
     if found[2]:
         return found[1] + code(found[2], None) + found[3]

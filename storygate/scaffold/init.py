@@ -155,7 +155,8 @@ def _write_workflows(project: Project, *, secrets: list[str], installs: list[Ste
     root = project.snapshot.repository.root
     _write(root / WORKFLOW, workflow(config=beside(project.folder, DEFAULT_CONFIG), secrets=secrets, installs=installs))
     # A workflow that was kept may not take calls, and the schedule would then fail every night.
-    if (root / WORKFLOW).is_file() and b"workflow_call" in (root / WORKFLOW).read_bytes():
+    written = (root / WORKFLOW).read_bytes() if (root / WORKFLOW).is_file() else b""
+    if b"workflow_call" in written and b"history:" in written:
         _write(root / SCHEDULE, schedule())
 
 

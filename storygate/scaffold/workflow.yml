@@ -10,6 +10,9 @@ on:
   push: # fills the store, so that pull requests pay for their own side alone
     branches: [main, master]
   workflow_call: # from storygate-schedule.yml
+    inputs:
+      history:
+        type: boolean
   workflow_dispatch:
     inputs:
       pr:
@@ -62,6 +65,7 @@ jobs:
           pr: ${{ inputs.pr }}
           sha: ${{ inputs.sha }}
           fresh: ${{ inputs.fresh || false }}
+          history: ${{ inputs.history || false }}
         env:
           STORYGATE_CACHE_DIR: ${{ runner.temp }}/storygate-store
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

@@ -27,7 +27,9 @@ TOKEN = "ghs_test8d41f07c2b9e6a35"
 ACTIONS_BOT = "github-actions[bot]"
 NOT_FOUND = Response({"message": "Not Found"}, 404)
 FORBIDDEN = Response({"message": "Resource not accessible by integration"}, 403)
-_NEEDS = {"repos/create": "statuses", "issues/create": "comments", "issues/update": "comments", "actions/": "actions"}
+_NEEDS = {"repos/create": "statuses", "actions/": "actions"} | dict.fromkeys(
+    ["issues/create", "issues/update", "pulls/create", "pulls/update"], "comments"
+)
 
 
 def _published(path):
@@ -117,6 +119,8 @@ class GitHub(JsonServer):
         self.denied = set()
         self.interfere = self.lose_answer = lambda request: None
         self.pulls, self.comments, self.statuses, self.runs = {}, [], [], []
+        self.review_comments = []
+        self.diff_of = lambda commit, path: ""  # the pull request's, whose hunks alone take review comments
         self.requests, self.violations = [], []
         self._ids = itertools.count(1)
 
@@ -182,11 +186,25 @@ class GitHub(JsonServer):
         return Response(self.add_comment(int(issue_number), self.login, body["body"]), 201)
 
     def _issues_update_comment(self, body, comment_id):
-        for comment in self.comments:
-            if comment["id"] == int(comment_id):
-                comment.update(body)
-                return Response(comment)
-        return NOT_FOUND
+        return _update(self.comments, comment_id, body)
+
+    def _pulls_list_review_comments(self, _, pull_number, **paging):
+        return _page([comment for comment in self.review_comments if comment["pull"] == int(pull_number)], **paging)
+
+    def _pulls_create_review_comment(self, body, pull_number):
+        hunks = re.findall(r"(?m)^@@ \S+ \+(\d+),?(\d*) @@", self.diff_of(body["commit_id"], body["path"]))
+        spans = [range(int(start), int(start) + int(length or 1)) for start, length in hunks]
+        in_one_hunk = any(body.get("start_line", body["line"]) in span and body["line"] in span for span in spans)
+        if not in_one_hunk or body.get("start_line", 0) >= body["line"]:
+            self.violations.append(f"a review comment outside the diff: {body}")
+            return Response({"message": "Validation Failed"}, 422)
+        comment = example_event("pull_request_review_comment", "created")["comment"] | {"start_line": None} | body
+        comment["user"]["login"] = self.login
+        self.review_comments.append(comment | {"id": next(self._ids), "pull": int(pull_number)})
+        return Response(self.review_comments[-1], 201)
+
+    def _pulls_update_review_comment(self, body, comment_id):
+        return _update(self.review_comments, comment_id, body)
 
     def _reactions_create_for_issue_comment(self, body, comment_id):
         return Response(body, 201)
@@ -205,6 +223,14 @@ class GitHub(JsonServer):
 
     def _actions_re_run_workflow_failed_jobs(self, _, run_id):
         return Response({}, 201)
+
+
+def _update(comments, comment_id, body):
+    for comment in comments:
+        if comment["id"] == int(comment_id):
+            comment.update(body)
+            return Response(comment)
+    return NOT_FOUND
 
 
 def _page(items, per_page=30, page=1):
