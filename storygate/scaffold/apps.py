@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from storygate.errors import StorygateError
 from storygate.report.text import clip, listed
 from storygate.scaffold.calls.graph import CallGraph
-from storygate.scaffold.calls.outline import PROMPT_NAME, Function
+from storygate.scaffold.calls.outline import ON_IMPORT, PROMPT_NAME, Function
 from storygate.scaffold.choice import Choice
 from storygate.scaffold.project import Project
+from storygate.scaffold.prompts import likely_templates
 from storygate.scaffold.proof import Unfit, prove
 from storygate.scaffold.shape import Shape, Use, placeholder_cases, shape_of
 
@@ -32,10 +34,10 @@ class AppChooser:
         problems: dict[Function, str] = {}  # of those that were run
         not_run: dict[Function, str] = {}
         for function in self._candidates():
-            if reason := self._why_not_run(function):
-                not_run[function] = reason
-            elif len(proven) + len(problems) >= MOST_RUNS:
+            if len(proven) + len(problems) >= MOST_RUNS:
                 not_run[function] = f"was not run, since {MOST_RUNS} likelier functions were."
+            elif reason := self._why_not_run(function):
+                not_run[function] = reason
             else:
                 try:
                     proven[function] = self._try(function, self._graph.references(function)[0], is_named=False)
@@ -49,7 +51,15 @@ class AppChooser:
             proof = proven[function].proof
             return proof.wording, proof.returns_reply, -self._graph.distance[function]
 
-        return proven[max(proven, key=merit)]
+        choice = proven[max(proven, key=merit)]
+        # Two prompts can go through one call site, as those of two subclasses do.
+        sites = {site.function for site in self._graph.prompt_sites() if site.described in choice.ungated}
+        others = [
+            f"{other.reference}, which sends other wording"
+            for function, other in proven.items()
+            if other.proof.phrases - choice.proof.phrases and sites.isdisjoint(self._graph.reach(function))
+        ]
+        return replace(choice, ungated=choice.ungated + others)
 
     def named(self, reference: str) -> Choice:
         """The user's word is enough to run it, whatever it calls."""
@@ -81,7 +91,7 @@ class AppChooser:
             if function.exported_as:
                 return f"needs arguments to make its {function.owner}. Add a function that makes one and calls it."
             return "is not exported."
-        if not function.given:
+        if not self._call_of(function, graph.references(function)[0])[0]:
             return "takes no argument, so a case can't reach its prompt."
         if not function.returns:
             return "returns nothing, so there would be no output to grade."
@@ -90,16 +100,18 @@ class AppChooser:
         ):
             return "was not run, since it looks like an example or a script."
         if effect := graph.effect_of(function):
-            return f"was not run, since it may call `{effect.call.name}` at {effect.place}."
+            actor = "an import" if effect.function.name == ON_IMPORT else "it"
+            return f"was not run, since {actor} may call `{effect.call.name}` at {effect.place}."
         return None
 
     def _try(self, function: Function, reference: str, *, is_named: bool) -> Choice:
         self._on_run(reference)
-        shape, arguments = self._call_of(function)
+        shape, arguments = self._call_of(function, reference)
         generate: dict[str, Any] = {"app": reference} | arguments | self._settings
         proof = prove(self._project, generate, placeholder_cases(shape)[0])
         callers = self._graph.prompts_passed_to(function)
-        if callers and proof.wording < _A_REAL_PROMPT:
+        # A helper's later requests may have wording of its own, which asks the model to try again.
+        if callers and proof.first_wording < _A_REAL_PROMPT:
             places = listed([site.place for site in callers], 3)
             raise Unfit(f"passes on prompts that its callers write ({places}), so it wouldn't see an edit to them.")
         if not proof.wording and not is_named:
@@ -108,10 +120,10 @@ class AppChooser:
         ungated = [site.described for site in self._graph.prompt_sites() if site.function not in reached]
         return Choice(reference=reference, generate=generate, shape=shape, proof=proof, ungated=ungated)
 
-    def _call_of(self, function: Function) -> tuple[dict[str, Shape], dict[str, Any]]:
+    def _call_of(self, function: Function, reference: str) -> tuple[dict[str, Shape], dict[str, Any]]:
         """The shape of a case, and the `args` that hand it over where they are needed."""
-        uses = self._graph.uses_of(function)
-        if _takes_whole_case(function, uses):
+        uses = self._graph.uses_of(function, on_new_object=reference.endswith(f":{function.name}"))
+        if function.takes_body or _takes_whole_case(function, uses):
             return shape_of([use[1:] for use in uses], model=self._model), {}
         return shape_of(uses, model=self._model), {} if function.is_python else {"args": function.given}
 
@@ -130,6 +142,8 @@ class AppChooser:
             lines.append(f"  {self._name(function)} {shown}")
         if len(reasons) > _MOST_LISTED:
             lines.append(f"  and {len(reasons) - _MOST_LISTED} more")
+        if templates := likely_templates(self._project):
+            lines.append(f"Prompt files: {listed(templates, _MOST_LISTED)}")
         advice = (
             "A gate needs a function that takes the app's input, builds the prompt and returns the reply. "
             "`--app FILE:FUNCTION` runs one that was left out, `--env NAME` passes the app a variable, "

@@ -43,8 +43,7 @@ class Wishes:
 
 
 def set_up(project: Project, wishes: Wishes) -> None:
-    folder = project.snapshot.repository.root / project.folder
-    if os.path.lexists(folder / DEFAULT_CONFIG):
+    if os.path.lexists(project.file(DEFAULT_CONFIG)):
         say(f"Kept {DEFAULT_CONFIG}, which is already there. Delete it to start again.")
         _write_workflows(project, secrets=[], installs=_installs_of_kept_config(project))
         return
@@ -65,7 +64,7 @@ def set_up(project: Project, wishes: Wishes) -> None:
     cases = project.free_path("evals/cases.yml")
     config = config_text(choice, cases_path=cases, judge=judge, draft=draft)
     for path, text in (choice.files | {cases: cases_text(choice, draft), DEFAULT_CONFIG: config}).items():
-        _write(folder / path, text)
+        _write(project.file(path), text)
     models = [*writers, judge]
     secrets = list(dict.fromkeys([*filter(None, map(key_name, models)), *wishes.env]))
     installs = _installs(project, Generate.model_validate(choice.generate))
@@ -81,7 +80,7 @@ def _choose(project: Project, wishes: Wishes) -> Choice:
     function = split_function(reference or "")
     graph, unparsed = project.call_graph(also=function[0] if function else None)
     if unparsed:
-        say(f"Left out, since they could not be parsed: {listed(unparsed, 5)}")
+        say(f"Left out, as too large or not valid: {listed(unparsed, 5)}")
     model = wishes.gen_model or likely_generator(project)
     if reference and wishes.prompt:
         return choose_prompt(project, graph, reference, model=model, env=wishes.env)

@@ -29,7 +29,7 @@ _NODE_UNLOCKED = {"package.json": "npm install"}
 
 
 def install_steps(project: Project, entry: str) -> list[Step]:
-    """For the app that starts in this file. None when nothing says what to install."""
+    """For the app that starts in this file. Empty when no file says what to install."""
     is_python = entry.endswith(".py")
     locked, unlocked = (_PYTHON, _PYTHON_UNLOCKED) if is_python else (_NODE, _NODE_UNLOCKED)
     start = beside(project.folder, entry)
@@ -44,7 +44,7 @@ def install_steps(project: Project, entry: str) -> list[Step]:
         return [install]
     version = _nearest(project, start, {".nvmrc": "", ".node-version": ""})
     node = {"node-version-file": version} if version else {"node-version": 24}
-    return [{"uses": "actions/setup-node@v6", "with": node | {"package-manager-cache": False}}, install]
+    return [{"uses": "actions/setup-node@v7", "with": node | {"package-manager-cache": False}}, install]
 
 
 def _nearest(project: Project, path: str, names: dict[str, str]) -> str | None:

@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
@@ -39,17 +40,22 @@ class Project:
 
     def read(self, path: str) -> str:
         """Empty for a file that is missing, too large or not text."""
-        file = self.snapshot.repository.root / beside(self.folder, path)
         with contextlib.suppress(StorygateError, OSError):
-            if beside(self.folder, path) in self.snapshot.blobs and file.stat().st_size <= MOST_BYTES:
-                return decode(path, file.read_bytes())
+            if beside(self.folder, path) in self.snapshot.blobs and self._size(path) <= MOST_BYTES:
+                return decode(path, self.file(path).read_bytes())
         return ""
+
+    def file(self, path: str) -> Path:
+        return self.snapshot.repository.root / beside(self.folder, path)
+
+    def _size(self, path: str) -> int:
+        return self.file(path).stat().st_size if self.file(path).is_file() else 0
 
     def free_path(self, wanted: str) -> str:
         """That path, or a numbered one like it when it is taken."""
         stem, ending = posixpath.splitext(wanted)
         paths = itertools.chain([wanted], (f"{stem}_{number}{ending}" for number in itertools.count(2)))
-        return next(path for path in paths if not os.path.lexists(self.snapshot.repository.root / self.folder / path))
+        return next(path for path in paths if not os.path.lexists(self.file(path)))
 
     def with_files(self, files: dict[str, str]) -> "Project":
         """As it will be once these are written. They go to git's scratch store, and not into the checkout."""
@@ -63,10 +69,14 @@ class Project:
         return Project(replace(self.snapshot, tree=repository.git("write-tree", env=staged)), self.folder)
 
     def call_graph(self, also: str | None = None) -> tuple[CallGraph, list[str]]:
-        """With the files that could not be parsed. `also` is one more file to read, wherever it lies."""
+        """With the files that are too large or not valid. `also` is one more file to read, wherever it lies."""
         modules, unparsed = [], []
         for path in dict.fromkeys([*self.paths, *filter(None, [also])]):
-            if path.endswith(CODE):
+            if not path.endswith(CODE):
+                continue
+            if self._size(path) > MOST_BYTES:
+                unparsed.append(path)
+            else:
                 outline = outline_python if path.endswith(".py") else outline_script
                 try:
                     modules.append(outline(path, self.read(path)))

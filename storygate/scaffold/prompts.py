@@ -50,7 +50,7 @@ def choose_prompt(project: Project, graph: CallGraph, reference: str, *, model: 
     try:
         proof = prove(project.with_files(files), generate, placeholder_cases(shape)[0])
     except Unfit as problem:
-        raise StorygateError(f"Nothing was written. {reference}: {problem}") from None
+        raise StorygateError(f"Nothing was written. {reference} {problem}") from None
     # The app's own calls aren't run, so an edit to one of them goes unseen.
     ungated = [site.described for site in graph.model_calls]
     return Choice(reference=reference, generate=generate, shape=shape, proof=proof, ungated=ungated, files=files)

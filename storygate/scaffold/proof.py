@@ -35,7 +35,9 @@ class Unfit(StorygateError):
 @dataclass(frozen=True, kw_only=True)
 class Proof:
     requests: list[Request]  # in order, without embeddings
-    wording: int  # characters of the requests that come from the repository's files
+    phrases: set[tuple[str, ...]]  # of the requests, that the repository's files hold too
+    wording: int  # their length in characters
+    first_wording: int  # the same, of the first request that holds the case
     prompt_file: str | None  # the file that most of them come from
     returns_reply: bool
     stopped: str | None  # why the app gave up on the placeholder replies, if it did
@@ -63,7 +65,8 @@ def prove(project: Project, generate: dict[str, Any], case: dict[str, Any]) -> P
         raise Unfit(failure or "made no model call for a placeholder case.")
     if failure and failure.startswith("returned "):
         raise Unfit(failure)
-    if not any(PLACEHOLDER.search(conversation(request)) for request in requests):
+    with_the_case = [request for request in requests if PLACEHOLDER.search(conversation(request))]
+    if not with_the_case:
         raise Unfit("makes a request that doesn't hold the case's text, so every case would be the same.")
     if any(re.search(r"/(None|)$", request.model.model) for request in requests):
         raise Unfit("makes a request that names no model. If a variable holds the name, pass it with --env.")
@@ -74,7 +77,9 @@ def prove(project: Project, generate: dict[str, Any], case: dict[str, Any]) -> P
     wording = set().union(*found.values())
     return Proof(
         requests=requests,
-        wording=sum(len(phrase[0]) if len(phrase) == _PHRASE else len("".join(phrase)) for phrase in wording),
+        phrases=wording,
+        wording=_characters(wording),
+        first_wording=_characters(wording & _phrases(with_the_case[:1])),
         prompt_file=max(found, key=lambda path: len(found[path])) if wording else None,
         returns_reply=PLACEHOLDER_REPLY.lower() in outcome.trace.text.lower(),
         stopped=None if isinstance(outcome.failure, NotStored) else failure,
@@ -109,7 +114,8 @@ def _requests(outcome: Outcome) -> list[Request]:
 
 def _plain(error: Exception, generate: dict[str, Any]) -> str:
     """Without the side and the function, which every message of the runtime starts with."""
-    return str(error).removeprefix(f"At {_LABEL}, ").removeprefix(f"{generate.get('app') or generate['prompt']} ")
+    message, name = str(error).removeprefix(f"At {_LABEL}, "), f"{generate.get('app') or generate['prompt']} "
+    return message.removeprefix(name) if message.startswith(name) else f"failed: {message}"
 
 
 def _words(text: str) -> list[str]:
@@ -131,6 +137,11 @@ def _phrases(requests: list[Request]) -> set[tuple[str, ...]]:
 def _found_in(text: str, phrases: set[tuple[str, ...]]) -> set[tuple[str, ...]]:
     words = _words(text)
     return {run for length in range(1, _PHRASE + 1) for run in _runs(words, length) if run in phrases}
+
+
+def _characters(phrases: set[tuple[str, ...]]) -> int:
+    """Full phrases overlap, so each adds only its first word."""
+    return sum(len(phrase[0] if len(phrase) == _PHRASE else "".join(phrase)) for phrase in phrases)
 
 
 def _runs(words: list[str], length: int) -> list[tuple[str, ...]]:

@@ -19,7 +19,7 @@ _PLACEHOLDER_CASES = 3
 
 # Parameters that set the call up, by their names in lower case and without underscores.
 _SETTINGS: dict[str, Any] = {r".*apikey|openaikey": "unused", r"temperature|topp": 1, r"max\w*tokens": 1024}
-_MODEL = re.compile(r"(llm|ai|chat|openai)?model(name|id)?")
+MODEL_PARAMETER = re.compile(r"(llm|ai|chat|openai)?_?model_?(name|id)?")
 _EARLIER_TURNS = re.compile(r".*history|(previous|past|prior)messages")
 _TURNS = re.compile(r".*messages|msgs")
 
@@ -61,7 +61,7 @@ def _field(name: str, steps: _Steps, model: str, *, is_alone: bool) -> Shape:
     for names, setting in _SETTINGS.items():
         if re.fullmatch(names, plain):
             return Fixed(setting)
-    if _MODEL.fullmatch(plain):
+    if MODEL_PARAMETER.fullmatch(plain):
         return Fixed(model)
     if plain == "role" and not is_alone:
         return Fixed("user")
@@ -71,7 +71,8 @@ def _field(name: str, steps: _Steps, model: str, *, is_alone: bool) -> Shape:
         item = steps.get(ITEM, {})
         if "parts" in item:
             return [{"role": Fixed("user"), "parts": [{"type": Fixed("text"), "text": TEXT}]}]
-        if TEXT not in item and (not item or item.keys() & {"role", "content"}):
+        keys = {step for step in item if not step.startswith("<")}
+        if TEXT not in item and (not keys or keys & {"role", "content"}):
             return [{"role": Fixed("user"), "content": TEXT}]
     if not steps and re.match(r"(is|has|include|use)[_A-Z]", name):
         return FLAG

@@ -38,6 +38,17 @@ def test_the_function_with_most_of_the_apps_words_wins_and_the_rest_are_listed(c
     assert set(ran) == {"desk.py:answer", "title.py:title", "web.py:route", "llm.py:ask"}
 
 
+def test_a_subclass_is_driven_through_the_method_that_it_inherits(chooser):
+    code = (
+        "from llm import ask\nclass Base:\n    def run(self, text): return ask(text, self.rules)\n"
+        f"class Middle(Base): ...\nclass Desk(Middle):\n    rules = {RULES!r}\n"
+        "class Poet(Base):\n    rules = 'Rhyme it.'"
+    )
+    choice = chooser({"llm.py": LLM, "bots.py": code}).best()
+    assert choice.reference == "bots.py:Desk.run"
+    assert choice.ungated == ["bots.py:Poet.run, which sends other wording"]
+
+
 def test_a_method_is_driven(chooser):
     code = f"from llm import ask\nclass Desk:\n    def answer(self, question):\n        return ask(question, {RULES!r})"
     assert chooser({"llm.py": LLM, "desk.py": code}).best().reference == "desk.py:Desk.answer"
@@ -72,6 +83,13 @@ def test_a_helper_is_never_gated_in_place_of_the_function_with_the_prompt(choose
     assert "llm.py:ask passes on prompts that its callers write (desk.py:" in message
 
 
+def test_a_helpers_own_second_request_does_not_make_it_a_gate(chooser):
+    retrying = (
+        LLM.replace("def ask", "def _post") + f"def ask(prompt, system=None): return _post(prompt) and _post({RULES!r})"
+    )
+    assert "passes on prompts" in refusal(lambda: chooser(SHOP | {"llm.py": retrying}).named("llm.py:ask"))
+
+
 def test_a_prompt_from_outside_the_repository_is_gated_only_by_name(chooser, monkeypatch):
     monkeypatch.setenv("DESK_RULES", RULES)
     made = chooser({"llm.py": LLM.replace("system=None", "system=os.environ['DESK_RULES']")}, env=["DESK_RULES"])
@@ -84,7 +102,7 @@ def test_a_prompt_from_outside_the_repository_is_gated_only_by_name(chooser, mon
 )
 def test_code_that_acts_on_the_world_runs_only_by_name(chooser, ran, old, new):
     made = chooser(SHOP | {"desk.py": "from os import system\n" + DESK.replace(old, new)})
-    assert "desk.py:answer was not run, since it may call `system` at desk.py:" in refusal(made.best)
+    assert "may call `system` at desk.py:" in refusal(made.best)
     assert "desk.py:answer" not in ran
     assert made.named("desk.py:answer").proof.returns_reply
 

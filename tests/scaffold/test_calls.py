@@ -57,11 +57,13 @@ def test_python_callers_are_followed_through_imports_and_methods():
         "src/shop/__init__.py": "from .desk import answer",
         "src/shop/desk.py": "from .llm import Llm\nllm = Llm('k')\ndef answer(q): return llm.complete(q)\n"
         "def cached(q): return CACHE.get(q)",
-        "web.py": "from shop import answer as reply\ndef route(q): return reply(q)",
+        "web.py": "from shop import answer as reply\ndef route(q):\n    picked = reply\n    return picked(q)",
         "other.py": "def answer(q): return 1\ndef unrelated(q): return answer(q) + task.complete()",
     }
     assert leading(files) == {
         "src/shop/desk.py:llm.get": 0,
+        "src/shop/llm.py:Llm.get": 0,
+        "src/shop/llm.py:Llm.complete": 1,
         "src/shop/desk.py:llm.complete": 1,
         "src/shop/desk.py:answer": 2,
         "web.py:route": 3,
@@ -131,7 +133,18 @@ def test_exactly_the_functions_that_reach_the_call_lead_to_it(edges):
             "def build(t): return t['subject'] + ', '.join(t['tags'])\ndef f(ticket): return build(ticket)",
             {"ticket": {"subject": "?", "tags": ["?"]}},
         ),
-        ("a.py", "def f(messages): ...", {"messages": [{"role": "user", "content": "?"}]}),
+        ("a.py", "def f(messages: List[Dict]): ...", {"messages": [{"role": "user", "content": "?"}]}),
+        (
+            "a.py",
+            "class Llm: ...\ndef f(client: OpenAI, llm: Llm, text, model: str | None): ...",
+            {"text": "?", "model": None},
+        ),
+        ("a.py", "def f():\n    data = request.get_json() or {}\n    data['city']", {"request": {"city": "?"}}),
+        (
+            "a.js",
+            "export function f(req, res) { const { city } = req.body; res.send(req.method + req.body.day) }",
+            {"req": {"city": "?", "day": "?"}},
+        ),
         (
             "a.ts",
             "export function f({ query, n, depth = 2 }: { query: string; n: number }, pets: Pet[], more?: string) {"

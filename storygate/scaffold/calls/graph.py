@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from storygate.errors import StorygateError
 from storygate.scaffold.calls.imports import Imports
@@ -37,6 +37,7 @@ class CallGraph:
         self._imports = Imports(modules)
         self._named: dict[str, list[Function]] = defaultdict(list)
         self._types = {name: uses for module in modules for name, uses in module.types.items() if uses}
+        self._classes_without_fields = {TYPE + name for one in modules for name in one.types if name not in self._types}
         for function in (function for module in modules for function in module.functions):
             self._named[function.owner if function.last in _CONSTRUCTORS else function.last].append(function)
             if function.exported_as and function.exported_as != function.name and not function.owner:
@@ -47,12 +48,14 @@ class CallGraph:
         self._callers: dict[Function, list[Site]] = defaultdict(list)
         for module in modules:
             self._link(module)
+        self._add_inherited_methods()
+        self._read: dict[tuple[Function, int], list[Use]] = {}
         self.distance = self._distances()  # in calls, for each function that leads to a model
 
     def find(self, reference: str) -> Function:
         path, _, name = reference.rpartition(":")
         if path not in self.modules:
-            raise StorygateError(f"{path} could not be parsed. Check {reference} for a slip, and the file's syntax.")
+            raise StorygateError(f"{path} could not be parsed. init reads valid files of up to 200 kB.")
         for function in self._named.get(name.rpartition(".")[2], []):
             if (function.path, function.name) == (path, name) or reference in self.references(function):
                 return function
@@ -89,7 +92,8 @@ class CallGraph:
     def prompt_sites(self) -> list[Site]:
         """Every model call, and every call that passes a prompt on to one."""
         passing = [site for function in self.distance for site in self.prompts_passed_to(function)]
-        return list({site.place: site for site in [*self.model_calls, *passing]}.values())
+        sites = {(site.function.path, site.call.line): site for site in [*self.model_calls, *passing]}
+        return [sites[place] for place in sorted(sites)]
 
     def references(self, function: Function) -> list[str]:
         """The ways to name it in a config. The app's own object comes before a new one of its class."""
@@ -101,25 +105,32 @@ class CallGraph:
             for name, kind in module.instances.items()
             if kind == function.owner and self.modules[function.path] in self._imports.near(module)
         ]
-        if function.exported_as and not any(constructor.given for constructor in self._constructors(function)):
+        # A case can fill a Python constructor's parameters.
+        if function.exported_as and (function.is_python or not any(one.given for one in self._constructors(function))):
             found.append(f"{function.path}:{function.exported_as}.{function.last}")
         return found
 
-    def uses_of(self, function: Function) -> list[Use]:
+    def uses_of(self, function: Function, *, on_new_object: bool = False) -> list[Use]:
         """What it reads of the parameters that a case fills, in its own code and in the functions that it calls."""
-        uses = [use for use in self._read_by(function, _DEEPEST) if use[0] in function.given]
+        uses: list[Use] = []
+        for one in [*self._constructors(function), function] if on_new_object else [function]:
+            # The gate makes an object of one of the app's own classes itself, unless that is a record.
+            made = {use[0] for use in one.uses if len(use) == 2 and use[1] in self._classes_without_fields}
+            uses += [use for use in self._read_by(one, _DEEPEST) if use[0] in one.given and use[0] not in made]
         for _ in range(_DEEPEST):
             uses = self._with_types_filled(uses)
         return uses
 
     def _read_by(self, function: Function, depth: int) -> list[Use]:
+        if (function, depth) in self._read:
+            return self._read[function, depth]
         uses = list(function.uses)
         for call, callee in self._callees[function] if depth else []:
             inner = self._read_by(callee, depth - 1) if call.arguments else []
             for position, name in enumerate(callee.parameters):
                 if handed := call.arguments.get(name) or call.arguments.get(position):
                     uses += [(*handed, *use[1:]) for use in inner if use[0] == name]
-        return list(dict.fromkeys(uses))
+        return self._read.setdefault((function, depth), list(dict.fromkeys(uses)))
 
     def _with_types_filled(self, uses: list[Use]) -> list[Use]:
         """A declared class says what a value holds, better than the code that reads it does."""
@@ -146,8 +157,27 @@ class CallGraph:
                     if call.name.count(".") > 1:  # `client.messages.create` is not the app's own `create`
                         continue
                 for callee in self._resolve(call, function, module):
-                    self._callees[function].append((call, callee))
-                    self._callers[callee].append(Site(function, call))
+                    self._connect(function, call, callee)
+
+    def _add_inherited_methods(self) -> None:
+        """A base class often makes the call, and each subclass holds a prompt. So a subclass gets a method to run."""
+        methods: dict[str, list[Function]] = defaultdict(list)
+        for function in (function for module in self.modules.values() for function in module.functions):
+            methods[function.owner].append(function)
+        classes = [(module, name, bases) for module in self.modules.values() for name, bases in module.bases.items()]
+        for module, name, bases in classes * _DEEPEST:  # each round passes methods one generation down
+            own = {one.last for one in methods[name] if one.path == module.path}
+            for method in [one for base in bases if base != name for one in methods[base] if one.last not in own]:
+                heir = replace(method, path=module.path, name=f"{name}.{method.last}", exported_as=name, calls=[])
+                call = Call(name=method.name, line=1, arguments={one: (one,) for one in method.parameters})
+                own.add(method.last)
+                methods[name].append(heir)
+                self._named[name if method.last in _CONSTRUCTORS else method.last].append(heir)
+                self._connect(heir, call, method)
+
+    def _connect(self, caller: Function, call: Call, callee: Function) -> None:
+        self._callees[caller].append((call, callee))
+        self._callers[callee].append(Site(caller, call))
 
     def _resolve(self, call: Call, caller: Function, module: Module) -> list[Function]:
         imported = module.imports.get(call.root)

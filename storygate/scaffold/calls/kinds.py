@@ -29,6 +29,7 @@ _EFFECT = re.compile(
     r"(subprocess|child_process|execa|smtplib|shelljs|pyautogui|webbrowser)\b.*"
     r"|os\.(system|popen|remove|unlink|rmdir|kill|exec\w+)|shutil\.(rmtree|move)|input|exec|eval"
     r"|.*\.(unlink|unlinkSync|rmSync|sendmail|sendMail|send_mail|emails\.send|chat_postMessage|postMessage)"
+    r"|.*\.(listen|launch|serve_forever|mainloop|run_polling)|uvicorn\.run"
     r"|fs(\.promises)?\.rm|(requests|httpx|axios)\.(post|put|patch|delete)"
 )
 
@@ -50,7 +51,7 @@ def is_model_call(call: Call, function: Function, module: Module, *, packages: C
 
 
 def has_effect(call: Call, module: Module) -> bool:
-    """Whether it starts a program, deletes, sends something or waits for a person."""
+    """Whether it starts a program or a server, deletes, sends something or waits for a person."""
     name = call.name
     if imported := module.imports.get(call.root):
         parts = [imported.module.removeprefix("node:"), None if imported.name == "default" else imported.name]

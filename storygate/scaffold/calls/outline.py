@@ -43,6 +43,7 @@ class Function:
     uses: list[Use] = field(default_factory=list)  # each starts at a parameter
     calls: list[Call] = field(default_factory=list)
     returns: bool = False
+    takes_body: bool = False  # it handles a web request, whose body is the case and its one given parameter
     exported_as: str | None = None  # of a method, the name of its class or object
 
     @property
@@ -75,4 +76,5 @@ class Module:
     functions: list[Function] = field(default_factory=list)
     imports: dict[str, Import] = field(default_factory=dict)  # by local name
     instances: dict[str, str] = field(default_factory=dict)  # the class of each object that it exports
+    bases: dict[str, list[str]] = field(default_factory=dict)  # of each class that it exports
     types: dict[str, list[Use]] = field(default_factory=dict)  # what a value of each class has to hold

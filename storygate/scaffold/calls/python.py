@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,10 +18,12 @@ from storygate.scaffold.calls.outline import (
     Module,
     is_prose,
 )
-from storygate.scaffold.shape import FLAG, ITEM, NUMBER, TEXT, Use, fixed
+from storygate.scaffold.shape import FLAG, ITEM, MODEL_PARAMETER, NUMBER, TEXT, Use, fixed
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
 _SIMPLE_TYPES = {"str": TEXT, "int": NUMBER, "float": NUMBER, "bool": FLAG}
+_FLASK_BODY = re.compile(r"\brequest\.(json\b(?!\()|get_json\()")
+_CLIENTS = ("OpenAI", "Anthropic", "Client")
 _LISTS = ("list", "List", "Sequence", "Iterable")
 
 
@@ -38,6 +41,7 @@ def outline_python(path: str, text: str) -> Module:
             case ast.ClassDef(name=name, body=body):
                 methods = [part for part in body if isinstance(part, _Definition)]
                 module.functions += [_function(path, method, lines, owner=name) for method in methods]
+                module.bases[name] = [_dotted(base).rpartition(".")[2] for base in node.bases]
                 module.types[name] = list(_class_uses(node))
             case ast.If(test=ast.Compare(left=ast.Name("__name__"))):
                 loose[UNNAMED].append(node)
@@ -78,24 +82,40 @@ def _function(path: str, node: _Definition, lines: list[str], *, owner: str | No
     parameters = list(zip([*positional, *signature.kwonlyargs], defaults, strict=True))
     if owner and "staticmethod" not in map(_dotted, node.decorator_list):
         parameters = parameters[1:]
-    given = [parameter.arg for parameter, default in parameters if _is_required(default)]
+    given = [parameter.arg for parameter, default in parameters if _needs_a_field(parameter, default)]
     if not given and node.name != "__init__":
-        given = [parameter.arg for parameter, _ in parameters[:1]]
+        given = [parameter.arg for parameter, default in parameters[:1] if isinstance(default, ast.Constant | ast.Call)]
 
     nodes = [inner for statement in node.body for inner in ast.walk(statement)]
     known: dict[str, Use] = {parameter.arg: (parameter.arg,) for parameter, _ in parameters}
-    declared = [(parameter.arg, *_declared(parameter.annotation)) for parameter, _ in parameters]
+    text = _source(node, lines)
+    if takes_body := "request" not in known and bool(_FLASK_BODY.search(text)):
+        given, known = ["request"], known | {"request": ("request",)}
     return Function(
         path=path,
         name=f"{owner}.{node.name}" if owner else node.name,
-        text=_source(node, lines),
-        parameters=list(known),
+        text=text,
+        parameters=[parameter.arg for parameter, _ in parameters],
         given=given,
-        uses=[*declared, *_uses(nodes, known)],
+        uses=[*(_parameter_use(parameter) for parameter, _ in parameters), *_uses(nodes, known)],
         calls=list(_calls(nodes, known)),
         returns=any(isinstance(inner, ast.Return | ast.Yield | ast.YieldFrom) and inner.value for inner in nodes),
+        takes_body=takes_body,
         exported_as=owner or node.name,
     )
+
+
+def _needs_a_field(parameter: ast.arg, default: ast.expr | None) -> bool:
+    """The gate makes a client or a FastAPI dependency itself."""
+    kind = ast.unparse(parameter.annotation) if parameter.annotation else ""
+    return _is_required(default) and not kind.endswith(_CLIENTS) and "Depends(" not in kind
+
+
+def _parameter_use(parameter: ast.arg) -> Use:
+    may_be_none = parameter.annotation and re.search(r"\b(None|Optional)\b", ast.unparse(parameter.annotation))
+    if may_be_none and MODEL_PARAMETER.fullmatch(parameter.arg):
+        return parameter.arg, fixed(None)  # which leaves the choice to the app
+    return parameter.arg, *_declared(parameter.annotation)
 
 
 def _is_required(default: ast.expr | None) -> bool:
@@ -165,6 +185,12 @@ def _use(node: ast.AST, known: dict[str, Use]) -> Use | None:
     match node:
         case ast.Name(name):
             return known.get(name)
+        case ast.Await(inner):
+            return _use(inner, known)
+        case ast.Call(ast.Attribute(owner, "json" | "get_json")) | ast.Attribute(owner, "json"):
+            return _use(owner, known)  # a web request's body stands for the request
+        case ast.BoolOp(ast.Or(), [first, *_]):
+            return _use(first, known)
         case (
             ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), *_])
             | ast.Subscript(owner, ast.Constant(str(key)))
@@ -183,6 +209,10 @@ def _calls(nodes: list[ast.AST], known: dict[str, Use]) -> Iterator[Call]:
             case ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 assigned[name].append(value)
     for node in nodes:
+        # A function that is picked by name, as in `ask = ask_openai`, is called sooner or later.
+        picked = node.value if isinstance(node, ast.Assign | ast.Return) else None
+        if isinstance(picked, ast.Name) and picked.id not in assigned:
+            yield Call(name=picked.id, line=picked.lineno)
         if not isinstance(node, ast.Call):
             continue
         arguments: dict[int | str, ast.expr] = dict(enumerate(node.args))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from storygate.graders.checks.tracing.syntax import Node, parse
 from storygate.scaffold.calls.outline import ON_IMPORT, PROMPT_NAME, UNNAMED, Call, Function, Import, Module, is_prose
-from storygate.scaffold.calls.script_uses import FUNCTIONS, Parameters, walk
+from storygate.scaffold.calls.script_uses import FUNCTIONS, Parameters, declared_types, walk
 from storygate.scaffold.shape import Use
 
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
@@ -19,16 +19,20 @@ def outline_script(path: str, text: str) -> Module:
     nodes = parse(text, path)
     module = Module(path=path, text=text, imports=dict(_imports(path, nodes)))
     exports = dict(_exports(nodes[0]))
+    types = declared_types(text)
     defined: set[Node] = set()
     for name, value in _definitions(nodes[0]):
         if value.type == "new_expression" and name in exports:
             module.instances[exports[name]] = _dotted(value)
+        if value.type in _CLASSES and exports.get(name) == name:
+            heritage = (part.text for part in value.children if part.type == "class_heritage")
+            module.bases[name] = re.findall(r"extends\s+(\w+)", "".join(heritage))
         members = _members(value) if value.type in (*_CLASSES, "object") else [("", value)]
         for member, candidate in members:
             if function := _function_in(candidate):
                 defined.add(function)
                 own_name = f"{name}.{member}" if member else name
-                module.functions.append(_function(module, own_name, function, exported_as=exports.get(name)))
+                module.functions.append(_function(path, own_name, function, types, exported_as=exports.get(name)))
     for name, loose in _loose_code(nodes[0], defined).items():
         source = "\n".join(node.text for node in loose if node.type in ("string", "template_string", "identifier"))
         module.functions.append(Function(path=path, name=name, text=source, calls=list(_calls(loose, None))))
@@ -129,19 +133,21 @@ def _function_in(value: Node) -> Node | None:
     return value if value.type in FUNCTIONS else None
 
 
-def _function(module: Module, name: str, node: Node, *, exported_as: str | None) -> Function:
+def _function(path: str, name: str, node: Node, types: dict[str, str], *, exported_as: str | None) -> Function:
     nodes = list(walk(node))
-    parameters = Parameters(node, nodes, module.text)
+    parameters = Parameters(node, nodes, types)
     body = node.get("body")
     return Function(
-        path=module.path,
+        path=path,
         name=name,
         text=node.text,
         parameters=parameters.names,
         given=parameters.given,
         uses=parameters.uses,
         calls=list(_calls(nodes, parameters)),
-        returns=(body is not None and body.type != "statement_block")
+        takes_body=parameters.is_handler,
+        returns=parameters.is_handler
+        or (body is not None and body.type != "statement_block")
         or any(inner.type in ("return_statement", "yield_expression") and inner.children for inner in nodes),
         exported_as=exported_as,
     )

@@ -1,6 +1,7 @@
 """What a TypeScript or JavaScript function reads of its parameters."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator
 
 from storygate.graders.checks.tracing.syntax import Node
@@ -26,7 +27,8 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 class Parameters:
-    def __init__(self, function: Node, nodes: list[Node], file_text: str) -> None:
+    def __init__(self, function: Node, nodes: list[Node], types: dict[str, str]) -> None:
+        """`types` are those that its file declares, by name."""
         self.names: list[str] = []
         self.given: list[str] = []
         self.uses: list[Use] = []
@@ -40,12 +42,14 @@ class Parameters:
                 self.given.append(name)
             self.names.append(name)
             self._bind(pattern, (name,))
+        self.is_handler = bool(re.match(r"_?req(uest)?,_?res(ponse)?\b", ",".join(self.names)))  # as in Express
+        if self.is_handler:
+            self.given = self.names[:1]
         for node in nodes:
             if use := self.use_of(node):
                 self._note(node, use)
-        if self.uses:
-            declared = _declared_types(file_text) | _declared_types(function.text)
-            self.uses += [(*use, declared[use[-1]]) for use in self.uses if use[-1] in declared]
+        declared = ChainMap(declared_types(function.text), types)
+        self.uses += [(*use, declared[use[-1]]) for use in self.uses if use[-1] in declared]
 
     def use_of(self, node: Node) -> Use | None:
         if node.type in ("identifier", "shorthand_property_identifier"):
@@ -57,9 +61,15 @@ class Parameters:
             use = self.use_of(called) if called else None
             return use[:-1] if use and use[1:] == ("json",) else None
         owner, key = node.get("object"), node.get("property", "index")
+        if owner and key and self._is_request(owner) and key.text != "body":
+            return None
         if owner and key and key.type in ("property_identifier", "string") and (start := self.use_of(owner)):
-            return (*start, key.text.strip("'\""))
+            return start if self._is_request(owner) else (*start, key.text.strip("'\""))
         return None
+
+    def _is_request(self, node: Node) -> bool:
+        """Of a handler's request, a case fills the body alone."""
+        return self.is_handler and node.text == self.names[0]
 
     def _note(self, node: Node, use: Use) -> None:
         parent = node.parent or node
@@ -97,7 +107,7 @@ def _parameters_of(function: Node) -> list[Node]:
     return listed.children if listed else [child for child in function.children if child.role == "parameter"]
 
 
-def _declared_types(text: str) -> dict[str, str]:
+def declared_types(text: str) -> dict[str, str]:
     return {
         name: _SIMPLE_TYPES[simple] if simple else ITEM if listed else fixed(choice)
         for name, simple, listed, choice in _DECLARED.findall(text)
