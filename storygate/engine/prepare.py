@@ -168,7 +168,10 @@ def require_a_view(survey: Survey, suites: Suites) -> None:
     first = survey.first_glimpse(next(iter(survey.variant.cases)))
     unseen = f"At {source.label}, `{settings.app or settings.command}` made no model call through the recorder."
     if settings.app:
-        raise StorygateError(f"{unseen} {BYPASS_FIX} If the app needs a setting to call its model, list it in `env`.")
+        raise StorygateError(
+            f"{unseen} {BYPASS_FIX} If the app needs a setting to call its model, list it in `env`. "
+            "Turn the cache off, if it keeps replies in one."
+        )
     if source.model_is_fixed:
         raise StorygateError(f"{unseen} So --gen-model can't replace its model.")
     if any(axis.sees for axis in suites.proposed.config.axes.values()):

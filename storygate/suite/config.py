@@ -88,13 +88,16 @@ class Endpoint(Strict):
     api_key_env: Variable | None = Field(None, description="The environment variable that holds the key.")
 
 
+Arguments = list[JsonValue] | dict[str, JsonValue]
+
+
 class Generate(ModelOptions):
     model: Text | None = Field(
         None, description="Any litellm model, or local/<Hugging Face name or folder>. It replaces an app's own."
     )
     app: Function | None = Field(None, description="file:function of the app, which calls its models itself.")
-    args: Annotated[list[JsonValue], BeforeValidator(listed, json_schema_input_type=list[Any] | str)] | None = Field(
-        None, description="With `app`: an expression over the case for each argument."
+    args: Annotated[Arguments, BeforeValidator(listed, json_schema_input_type=Arguments | str)] | None = Field(
+        None, description="With `app`: an expression over the case for each argument, in order or by name."
     )
     endpoints: dict[Variable, Endpoint] = Field({}, description="The app's own base-URL variables, by name.")
     prompt: Frozen | None = Field(None, description="A Jinja template file, or file:function that builds the prompt.")

@@ -13,6 +13,7 @@ from storygate.gateway.recording import Interrupted, Probe, Recording
 from storygate.once import Once
 from storygate.suite.cases import Case
 from storygate.targets.function import FunctionTarget
+from storygate.targets.returns import output_of
 from storygate.targets.runtime.host import Event
 from storygate.targets.target import Source
 
@@ -26,18 +27,21 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_
 class App(FunctionTarget):
     """A Python app is imported once and forked for each sample. A JavaScript app's samples share its process."""
 
-    def __init__(self, source: Source, reference: str) -> None:
+    def __init__(self, source: Source, reference: str, *, is_alone: bool = False) -> None:
+        """One that `is_alone` runs a single sample."""
         super().__init__(source, reference)
+        self.is_shared = not is_alone
+        self._is_alone = is_alone
         self._forks = reference.partition(":")[0].endswith(".py")
         self._running = asyncio.Semaphore(SAMPLES_AT_ONCE)
         self._rehearsed: Once[None] = Once()
 
     async def run(self, case: Case, seed: int, recording: Recording) -> JsonValue:
         job = {"args": self._arguments(case), "fields": case.for_code, "seed": str(seed)}
-        if not self._forks:
+        if not self._forks and not self._is_alone:
             await self._rehearsed.get(None, lambda: self._rehearse(job, recording.gateway))
         async with self._running:
-            return await self.call(job, recording)
+            return output_of(await self.call(job, recording))
 
     def identify(self, ticket: Ticket) -> Event:
         return (
@@ -49,7 +53,7 @@ class App(FunctionTarget):
         return _ONE_THREAD | super().environment(ticket) | watching
 
     async def reset(self) -> None:
-        if not self._forks:  # the parent of forks has run no sample
+        if not self._forks or await self.source.code.has_written():  # the parent of forks has run no sample
             await super().reset()
 
     def _arguments(self, case: Case) -> JsonValue:

@@ -36,6 +36,10 @@ class Command(Target):
         reply = Reply(redact(output), version="", seconds=time.monotonic() - started)
         return gateway.store.put(key, recording.number, "command", reply).text
 
+    async def reset(self) -> None:
+        if self._uses_recorder:
+            await self.source.code.undo_writes()
+
     async def _run(self, case: Case, seed: int, recording: Recording) -> str:
         recorder, line = self.source.recorder, str(self.source.settings.command)
         with recorder.admit(recording) as ticket:

@@ -57,6 +57,7 @@ class FunctionTarget(Target):
     async def reset(self) -> None:
         await self._shared_host.finish()
         await self._shared_resources.aclose()
+        await self.source.code.undo_writes()
 
     async def _call_shared(self, job: Event, recording: Recording, chat: Chat | None) -> JsonValue:
         self._sharing.add(recording)

@@ -1,5 +1,7 @@
 """Picks the target that a config asks for."""
 
+from functools import partial
+
 from storygate.targets.target import Source, Target
 
 
@@ -18,10 +20,12 @@ def make_target(source: Source) -> Target:
         from storygate.targets.pipeline import Pipeline
 
         return Pipeline(source, settings.pipeline)
+    from storygate.targets.caches import Uncached
+
     if settings.app:
         from storygate.targets.app import App
 
-        return App(source, settings.app)
+        return Uncached(App(source, settings.app), make_alone=partial(App, reference=settings.app, is_alone=True))
     from storygate.targets.command import Command
 
-    return Command(source)
+    return Uncached(Command(source), make_alone=Command)

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable, Coroutine, Hashable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast, get_args
 
 from pydantic import JsonValue
 
@@ -38,6 +38,7 @@ class AppCode:
     def __init__(self, snapshot: Snapshot, folder: str, settings: Generate, side: str) -> None:
         self._snapshot, self._folder, self._settings, self._side = snapshot, folder, settings, side
         self._workspace: Workspace | None = None
+        self._opened_earlier: dict[Purpose, set[str]] = {}  # in trees that have been replaced
         self._hosts: set[Host] = set()
         self._started: Once[Any] = Once()
         self.processes = asyncio.Semaphore(_processes_at_once())  # for work that takes a new interpreter
@@ -66,6 +67,7 @@ class AppCode:
         stdin = json.dumps(case, ensure_ascii=False).encode(errors="backslashreplace").decode()
         async with self.processes:
             self._refuse_when_closed()
+            workspace.tree.note_start()
             done = await run_shell(line, workspace.tree.cwd, variables, seconds, f"{stdin}\n", waits)
         if done.code == 0:
             return done.stdout
@@ -74,7 +76,18 @@ class AppCode:
 
     def opened_files(self, purpose: Purpose) -> set[str]:
         """The files of the tree that were imported or read so far, from the repository's root."""
-        return self._workspace.tree.opened_files(purpose) if self._workspace else set()
+        opened = self._workspace.tree.opened_files(purpose) if self._workspace else set()
+        return opened | self._opened_earlier.get(purpose, set())
+
+    async def has_written(self) -> bool:
+        return self._workspace is not None and await asyncio.to_thread(self._workspace.tree.was_written)
+
+    async def undo_writes(self) -> None:
+        """Start again in a new tree if app code wrote a file, such as an index of placeholder embeddings."""
+        if await self.has_written():
+            self._opened_earlier = {purpose: self.opened_files(purpose) for purpose in get_args(Purpose)}
+            await self._stop()
+            await self._ready()
 
     @property
     def root(self) -> Path | None:
@@ -108,6 +121,8 @@ class AppCode:
             )
         self._refuse_when_closed()
         self._hosts.add(host := Host(tree, self._settings.timeout or FUNCTION_SECONDS))
+        if purpose == "generate":
+            tree.note_start()
         await host.start(argv, variables | dict(env) | {"STORYGATE_JOURNAL": str(tree.journal(purpose))})
         return host
 
@@ -119,8 +134,11 @@ class AppCode:
         if self._closed:
             return
         self._closed = True
+        await self._stop()
+
+    async def _stop(self) -> None:
         await self._started.finish()
-        await asyncio.gather(*(host.close() for host in self._hosts))
+        await asyncio.gather(*map(self.stop_host, list(self._hosts)))
         if self._workspace:
             await self._workspace.close()
 

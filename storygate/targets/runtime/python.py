@@ -129,6 +129,7 @@ class Python:
             "sites": sites,
             "not_project": [os.path.realpath(path) for path in (*sites, *library, str(INSIDE), str(self._tree.home))],
             "roots": [str(root) for root in roots],
+            "bytecode": str(self._tree.snapshot.repository.scratch / "bytecode"),
             "copies": [str(file) for file in copies],
         }
         for module in ("storygate_guard.py", "storygate_journal.py"):

@@ -1,8 +1,11 @@
 """Where one side's files are, and how its paths relate to the user's checkout."""
 
+import contextlib
+import itertools
 import os
 import re
 import tempfile
+import time
 from pathlib import Path
 
 from storygate.changes.git import GitError, Snapshot
@@ -10,7 +13,12 @@ from storygate.redaction import redact_message
 
 INSIDE = Path(__file__).resolve().parent / "inside"
 _MISSING = re.compile(r"No module named|Cannot find (module|package)|: (command )?not found|No such file|ENOENT")
+_NO_SETTING = re.compile(
+    r"(?i:environment variable|env var|validation errors? for \w*(Settings|Config)|secrets\.toml|st\.secrets)"
+    r"|KeyError.*'[A-Z][A-Z\d]*_[A-Z\d_]+'|\b[A-Z\d_]+_(KEY|TOKEN|URL)\b.* (not set|missing|required|not found)"
+)
 _PYTHON_FRAMES = re.compile(r'Traceback \(most recent call last\):\n(?:(  File ".*\n)|  .*\n)*')
+_NOISE = re.compile(r"^.*when running in bare mode\.\n", re.MULTILINE)  # Streamlit's, for each call outside its server
 _INSTALLED = re.compile(r"/(node_modules|site-packages|__pycache__)/")
 _LONGEST_MESSAGE, _LONGEST_LOG = 3000, 1500
 
@@ -24,7 +32,24 @@ class Tree:
         self.home = Path(tempfile.mkdtemp(prefix="storygate-app-", dir=parent)).resolve()
         self.root = self.home / "tree" / (self.checkout.name or "app")
         self.cwd = self.root / folder
+        # Not under `home`, whose path may be too long for a socket's.
+        self.temporary = Path(tempfile.mkdtemp(prefix="sg-"))
         self.empty_submodules: list[str] = []
+        self._started_at: int | None = None
+
+    def note_start(self) -> None:
+        """App code is about to run. What is written from the first such moment on is its doing."""
+        self._started_at = self._started_at or time.time_ns()
+
+    def was_written(self) -> bool:
+        if self._started_at is None:
+            return False
+        for folder, _, names in itertools.chain(os.walk(self.temporary), os.walk(self.root)):
+            for name in names:
+                with contextlib.suppress(FileNotFoundError):
+                    if os.lstat(f"{folder}/{name}").st_ctime_ns > self._started_at:
+                        return True
+        return False
 
     def upwards(self, folder: Path) -> list[Path]:
         """A folder of the tree, then its parents as far as the root."""
@@ -69,11 +94,18 @@ class Tree:
     def explain(self, what: str, log: str = "") -> str:
         """A failure in the user's terms: the side, paths from the repository's root, and the likely fix."""
         lines = [f"At {self.side}, {self._tidy(what)[:_LONGEST_MESSAGE]}"]
-        if log.strip():
-            lines.append(f"It printed:\n{self._tidy(log).strip()[-_LONGEST_LOG:]}")
-        if _MISSING.search(what + log):
+        if printed := _NOISE.sub("", self._tidy(log)).strip():
+            lines.append(f"It printed:\n{printed[-_LONGEST_LOG:]}")
+        if _NO_SETTING.search(what):
             lines.append(
-                "App code runs among the files that git tracks, with the packages that are already installed. "
+                "App code sees only the variables that `generate.env` lists, and no file that git ignores, such as "
+                ".env. Set the variable where storygate runs, and list its name there. Any value will do for one that "
+                "the cases never use. A file of settings can be written by `generate.setup`."
+            )
+        elif _MISSING.search(what + log):
+            lines.append(
+                "App code runs in the config's folder, among the files that git tracks, with the packages that are "
+                "already installed. "
                 "If this needs an install or a build, do that first, or give it as `generate.setup`."
             )
             if self.empty_submodules:

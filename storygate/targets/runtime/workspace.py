@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -35,7 +36,7 @@ class Workspace:
         # Every descendant inherits the mark. The reaper kills them all once our end of its pipe closes.
         mark = secrets.token_hex(16)
         self._reaper = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", INSIDE / "reaper.py", f"STORYGATE_CHILD={mark}", tree.home),
+            *(sys.executable, "-I", "-S", INSIDE / "reaper.py", f"STORYGATE_CHILD={mark}", tree.home, tree.temporary),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.DEVNULL,
@@ -84,6 +85,10 @@ class Workspace:
             if name == "PYTHONPATH":
                 entries = [str(Path(entry).absolute()) for entry in entries if entry]
             env[name] = os.pathsep.join(map(self._own_path, entries))
+        if self._settings.calls_models_itself:
+            # Apps keep replies in the temporary folder, where the sides would share them. tiktoken's downloads may be.
+            downloads = str(Path(tempfile.gettempdir(), "data-gym-cache"))
+            env = {"TIKTOKEN_CACHE_DIR": downloads} | env | {"TMPDIR": str(self.tree.temporary)}
         return env | {
             "PYTHONHASHSEED": "0",
             "PYTHONDONTWRITEBYTECODE": "1",  # it would land in the user's virtual environment

@@ -145,3 +145,15 @@ def test_a_venv_that_setup_makes_is_used_alone(app):
     make_venv(app.propose({}))
     with pytest.raises(SampleFailed, match="No module named 'vendor'"):
         app.command("python -c 'import vendor'", setup="python -m venv --without-pip .venv")
+
+
+def test_a_package_with_no_bytecode_is_compiled_once(app):
+    make_venv(app.propose({}))
+    watch = "import sys; sys.addaudithook(lambda event, args: event == 'compile' and print(args[1]))"
+    line = f'python -c "{watch}; import vendor"'
+
+    async def twice(code):
+        return ["vendor" in await code.command(line, None, 1) for _ in range(2)]
+
+    assert app.run(twice) == [True, False]
+    assert not list(app.path.rglob("vendor*.pyc"))

@@ -6,6 +6,7 @@ import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
+import { runApp, Unusable } from './app.mjs';
 import { currentSample } from './network.mjs';
 import { seeded } from './random.mjs';
 
@@ -14,8 +15,6 @@ const [requests, events] = process.argv.splice(2);
 const jobs = new Map();
 const functions = new Map();
 
-/** The reference or the result is wrong, though nothing in the app threw. */
-class Unusable extends Error {}
 class Missing extends Unusable {}
 /** Unwinds a job that storygate no longer waits for. */
 class Abandoned extends Error {}
@@ -62,7 +61,7 @@ function lookUp(root, name) {
     owner = isMethod ? new found() : found;
     found = owner?.[part];
   }
-  return typeof found === 'function' ? found.bind(owner) : undefined;
+  return typeof found === 'function' ? { owner, target: found } : undefined;
 }
 
 /** Node tells where an ES module's syntax is wrong only when it prints the error itself. */
@@ -99,23 +98,11 @@ function chat(id, prompt, ...options) {
   });
 }
 
-/** An app's output as plain data. Streams of text are read to their end. */
-async function outputOf(value) {
-  if (value instanceof Response) return value.text();
-  const stream = value?.textStream ?? value;
-  if (!stream?.[Symbol.asyncIterator] && typeof stream?.next !== 'function') return value;
-  const pieces = [];
-  for await (const piece of stream) if (piece != null) pieces.push(piece);
-  if (pieces.every((piece) => typeof piece === 'string')) return pieces.join('');
-  if (pieces.every((piece) => piece instanceof Uint8Array)) return Buffer.concat(pieces).toString();
-  if (pieces[0].choices) throw new Unusable("returned the SDK's own stream. Gate the function that reads the text out of it.");
-  return pieces;
-}
-
-function call(found, { id, args, fields, optional, chat: chats }) {
-  if (fields) return Promise.resolve(found(...(args ?? [fields]))).then(outputOf);
-  if (chats) return found(...args, chat.bind(null, id));
-  return optional && found.length > args.length ? found(...args, optional) : found(...args);
+function call(found, { id, name, args, fields, optional, chat: chats }) {
+  if (fields) return runApp(found, name, args, fields);
+  const bound = found.target.bind(found.owner);
+  if (chats) return bound(...args, chat.bind(null, id));
+  return optional && bound.length > args.length ? bound(...args, optional) : bound(...args);
 }
 
 async function run(job) {

@@ -3,15 +3,19 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import http from 'node:http';
 import https from 'node:https';
 
-const { STORYGATE_RECORDER: recorder, STORYGATE_MODEL_ROUTES: routes, GOOGLE_GEMINI_BASE_URL: gemini } = process.env;
-const GEMINI = 'https://generativelanguage.googleapis.com'; // @ai-sdk/google reads no variable for its address
+const { STORYGATE_RECORDER: recorder, STORYGATE_MODEL_ROUTES: routes } = process.env;
+// The AI SDK's Google provider reads no variable for its address. Nor do its older ones, or a plain `fetch`.
+const PROVIDERS = Object.entries({
+  'https://generativelanguage.googleapis.com': process.env.GOOGLE_GEMINI_BASE_URL,
+  'https://api.openai.com/v1': process.env.OPENAI_BASE_URL,
+  'https://api.anthropic.com': process.env.ANTHROPIC_BASE_URL,
+});
 
 /** The sample whose code is running: `{ prefix, bypassed, failed }`. */
 export const currentSample = new AsyncLocalStorage();
 
 function destination(address, method) {
   const sample = currentSample.getStore();
-  if (address.startsWith(`${GEMINI}/`)) address = gemini + address.slice(GEMINI.length);
   if (address.startsWith(recorder)) return (sample?.prefix ?? recorder) + address.slice(recorder.length);
   const url = URL.canParse(address) && new URL(address);
   if (url && method?.toUpperCase() === 'POST' && new RegExp(routes).test(url.pathname)) {
@@ -21,12 +25,17 @@ function destination(address, method) {
   return address;
 }
 
+function redirected(address) {
+  const [provider, own] = PROVIDERS.find(([start]) => address.startsWith(`${start}/`)) ?? ['', ''];
+  return own + address.slice(provider.length);
+}
+
 function watchFetch() {
   const { fetch } = globalThis;
   globalThis.fetch = async (input, init) => {
     const isRequest = input instanceof Request;
     const address = isRequest ? input.url : String(input);
-    const own = destination(address, init?.method ?? input.method);
+    const own = destination(redirected(address), init?.method ?? input.method);
     if (own === address) return fetch(input, init);
     return fetch(isRequest ? new Request(own, input) : own, init);
   };

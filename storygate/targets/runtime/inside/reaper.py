@@ -1,4 +1,4 @@
-"""Waits until storygate is done or dead. Then kills each process whose environment has a mark, and removes a folder."""
+"""Waits until storygate is done or dead. Then kills each process whose environment has a mark, and removes folders."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ def marked(mark: bytes) -> list[int]:
 
 
 def main() -> None:
-    mark, folder = sys.argv[1:]
+    mark, *folders = sys.argv[1:]
     sys.stdin.buffer.readline()
     for _ in range(200):  # a process may fork while the list is read
         if not (found := set(marked(mark.encode())) - {os.getpid()}):
@@ -30,7 +30,7 @@ def main() -> None:
             with contextlib.suppress(OSError):
                 os.killpg(os.getpgid(pid), signal.SIGKILL)
         time.sleep(0.005)
-    os.execvp("rm", ["rm", "-rf", "--", folder])  # twice as quick as shutil on a large tree
+    os.execvp("rm", ["rm", "-rf", "--", *folders])  # twice as quick as shutil on a large tree
 
 
 if __name__ == "__main__":

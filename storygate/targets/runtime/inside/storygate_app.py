@@ -1,77 +1,61 @@
-"""Calls an unchanged app's function: fits the case to its parameters, and takes whatever it returns."""
+"""Calls an unchanged app's function, and takes whatever it returns.
+
+The answer is `{"value": data}`, or `{"pieces": [...]}` for a stream. storygate/targets/returns.py reads it.
+"""
 
 from __future__ import annotations
 
-import contextlib
 import enum
 import inspect
+import json
 import sys
-import typing
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from storygate.targets.runtime.inside.storygate_loader import Unusable
+    from storygate.targets.runtime.inside import storygate_arguments as arguments
+    from storygate.targets.runtime.inside.storygate_loader import Method, Unusable
 else:
-    from storygate_loader import Unusable
+    import storygate_arguments as arguments
+    from storygate_loader import Method, Unusable
+
+# The attribute that holds the answer, in the result of an agent's run, by the package that defines it.
+_RUN_RESULTS = {"agents": "final_output", "pydantic_ai": "output"}
 
 
-def run(function: Callable[..., Any], args: list[Any] | None, fields: dict[str, Any]) -> object:
-    """The function's output as plain data. Without `args`, it gets the fields that its parameters name."""
-    parameters = [
-        parameter
-        for parameter in inspect.signature(function).parameters.values()
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-    ]
-    hints: dict[str, Any] = {parameter.name: parameter.annotation for parameter in parameters}
-    with contextlib.suppress(Exception):  # a name in an annotation may exist for type checkers alone
-        hints |= typing.get_type_hints(function)
-    if args is None:
-        given = _from_fields(parameters, hints, fields)
-        value = function(**{name: _as_declared(hints[name], given[name]) for name in given})
-    else:
-        kinds = [hints[parameter.name] for parameter in parameters] + [None] * len(args)
-        value = function(*map(_as_declared, kinds, args))
+def run(function: Callable[..., Any], args: list[Any] | dict[str, Any] | None, fields: dict[str, Any]) -> object:
+    positional, named = (args, None) if isinstance(args, list) else ([], args)
+    if isinstance(function, Method):
+        function, named = _bound(function, named, fields)
+    if flask_app := _flask_app(function):
+        # A view reads its body from a global, and takes only the parts of its path as arguments.
+        with flask_app.test_request_context(method="POST", json=positional[0] if positional else named or fields):
+            value = flask_app.make_response(arguments.call(flask_app.ensure_sync(function), fields))
+            return _response(value.status_code, value.mimetype, value.get_data())
+    value = arguments.call(function, fields, positional=positional, named=named)
     if inspect.isawaitable(value) or _is_async_stream(value):
         return _to_its_end(_awaited(value))
     return _output(value)
 
 
-def _from_fields(parameters: list[inspect.Parameter], hints: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
-    given = {}
-    for parameter in parameters:
-        name = parameter.name
-        if name in fields:
-            given[name] = fields[name]
-        elif parameter.default is not parameter.empty:
-            continue
-        elif model_fields := _fields_of(hints[name]):  # such as the body of a web request
-            given[name] = {field: value for field, value in fields.items() if field in model_fields}
-        elif name == "case":
-            given[name] = fields
-        else:
-            raise Unusable(
-                f"needs `{name}`, and the case has no such field. It has: {', '.join(fields)}. "
-                "Add the field, or say what to pass in `generate.args`."
-            )
-    return given
+def _bound(method: Method, named: dict[str, Any] | None, fields: dict[str, Any]) -> tuple[Any, dict[str, Any] | None]:
+    """The method of a new instance, and the named arguments that its constructor did not take."""
+    own = {parameter.name for parameter in arguments.parameters_of(method.owner)}
+    given = {name: value for name, value in (named or {}).items() if name in own}
+    instance = arguments.call(method.owner, fields, named=given)
+    rest = {name: value for name, value in (named or {}).items() if name not in own}
+    return getattr(instance, method.name), rest or None
 
 
-def _fields_of(kind: object) -> Mapping[str, object]:
-    return getattr(kind, "model_fields", None) or getattr(kind, "__dataclass_fields__", {})
-
-
-def _as_declared(kind: Any, value: Any) -> Any:
-    """A case holds plain data, and a parameter's annotation may ask for more."""
-    if kind is str and type(value) in (int, float):
-        return str(value)
-    if isinstance(kind, type) and issubclass(kind, enum.Enum):
-        return kind(value)
-    if isinstance(value, dict) and _fields_of(kind):
-        return kind.model_validate(value) if hasattr(kind, "model_validate") else kind(**value)
-    if isinstance(value, list) and typing.get_origin(kind) is list and typing.get_args(kind):
-        return [_as_declared(typing.get_args(kind)[0], item) for item in value]
-    return value
+def _flask_app(function: Callable[..., Any]) -> Any:
+    """An app to serve the function, when it is a view that reads Flask's `request`."""
+    flask, plain = sys.modules.get("flask"), inspect.unwrap(function)
+    if not flask or not inspect.isfunction(plain) or "request" not in plain.__code__.co_names:
+        return None
+    if plain.__globals__.get("request") is not flask.request:
+        return None
+    apps = [value for value in plain.__globals__.values() if issubclass(type(value), flask.Flask)]
+    return apps[0] if apps else flask.Flask(plain.__module__)
 
 
 def _is_async_stream(value: object) -> bool:
@@ -90,25 +74,33 @@ async def _awaited(value: Any) -> object:
     while inspect.isawaitable(value):
         value = await value
     if _is_async_stream(value):
-        return _joined([piece async for piece in getattr(value, "body_iterator", value)])
+        return _stream([piece async for piece in getattr(value, "body_iterator", value)])
     return _output(value)
 
 
 def _output(value: Any) -> object:
-    return _joined(list(value)) if isinstance(value, Iterator) else as_data(value)
+    if hasattr(value, "status_code") and isinstance(getattr(value, "body", None), bytes):
+        return _response(value.status_code, value.media_type, value.body)
+    return _stream(list(value)) if isinstance(value, Iterator) else {"value": as_data(value)}
 
 
-def _joined(pieces: list[Any]) -> object:
-    pieces = [piece for piece in pieces if piece is not None]
-    if all(isinstance(piece, (str, bytes)) for piece in pieces):
-        return b"".join(piece.encode() if isinstance(piece, str) else piece for piece in pieces).decode()
-    if hasattr(pieces[0], "choices"):
-        raise Unusable("returned the SDK's own stream. Gate the function that reads the text out of it.")
-    return as_data(pieces)
+def _response(status: int, media_type: str | None, body: bytes) -> object:
+    if status >= 400:
+        raise Unusable(f"answered with status {status}: {body.decode(errors='replace')}")
+    return {"value": json.loads(body)} if media_type == "application/json" else _stream([body])
+
+
+def _stream(pieces: list[Any]) -> object:
+    if any(isinstance(piece, bytes) for piece in pieces):  # a character may be split between two of them
+        pieces = [b"".join(piece.encode() if isinstance(piece, str) else piece for piece in pieces if piece).decode()]
+    return {"pieces": [as_data(piece) for piece in pieces if piece is not None]}
 
 
 def as_data(value: Any) -> object:
     """The JSON form of a value. What has none is left for the encoder to refuse."""
+    package = arguments.package_of(type(value))
+    if package in _RUN_RESULTS and "RunResult" in type(value).__name__:
+        return as_data(getattr(value, _RUN_RESULTS[package]))
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     if hasattr(value, "__dataclass_fields__"):
@@ -123,4 +115,4 @@ def as_data(value: Any) -> object:
         return as_data(value.value)
     if hasattr(value, "isoformat"):
         return value.isoformat()
-    return str(value) if type(value).__module__.partition(".")[0] in ("uuid", "pathlib") else value
+    return str(value) if package in ("uuid", "pathlib") else value

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import importlib.util
+import marshal
 import os
 import site
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 
 TYPE_CHECKING = False  # this runs at every start, and typing is slow to import
 if TYPE_CHECKING:
@@ -15,6 +16,22 @@ if TYPE_CHECKING:
 
 def _within(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+
+
+class KeepsBytecode(SourceFileLoader):
+    """uv installs no bytecode, and we write none among the user's packages. Each process would compile them all."""
+
+    folder = ""
+
+    def source_to_code(self, data: Any, path: Any, *args: Any, **named: Any) -> Any:  # type: ignore[override]
+        name = importlib.util.source_hash(f"{sys.flags.optimize}{path!a}".encode() + data).hex()
+        kept = f"{self.folder}/{name}.{sys.implementation.cache_tag}"
+        try:
+            return marshal.loads(self.get_data(kept))
+        except OSError:
+            code = super().source_to_code(data, path, *args, **named)
+            self.set_data(kept, marshal.dumps(code))  # whole or not at all
+            return code
 
 
 class Guard:
@@ -37,6 +54,8 @@ class Guard:
         if self.copies and os.path.realpath(spec.origin) in self.copies:
             raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
         if (own := self.own(spec.origin)) == spec.origin:
+            if type(spec.loader) is SourceFileLoader and not _within(own, self.tree):
+                spec.loader = KeepsBytecode(spec.loader.name, own)
             return spec
         if not os.path.exists(own):  # noqa: PTH110
             raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
@@ -44,7 +63,13 @@ class Guard:
 
 
 def install(
-    checkout: str, tree: str, sites: list[str], not_project: list[str], roots: list[str], copies: list[str]
+    checkout: str,
+    tree: str,
+    sites: list[str],
+    not_project: list[str],
+    roots: list[str],
+    copies: list[str],
+    bytecode: str,
 ) -> None:
     if any(isinstance(finder, Guard) for finder in sys.meta_path):
         return  # site reads a virtual environment's .pth files twice
@@ -53,6 +78,7 @@ def install(
     targets = [path for path in given if _holds_installs(path)]
     guard = Guard(checkout, tree, not_project + targets, copies)
     sys.meta_path.insert(0, guard)
+    KeepsBytecode.folder = bytecode
     before = len(sys.path)
     for folder in sites:
         site.addsitedir(folder)

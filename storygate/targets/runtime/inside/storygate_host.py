@@ -193,7 +193,7 @@ class Host:
         job.thread, context = threading.get_ident(), seeds.seeded(job.request["seed"])
         chat = [functools.partial(self.chat, job)] if job.request["chat"] else []
         args = job.request["args"]
-        if "optional" in job.request and needs_more(function, args):
+        if "optional" in job.request and loader.needs_more(function, args):
             args = [*args, job.request["optional"]]
         value = context.run(function, *args, *chat)
         if inspect.isawaitable(value):
@@ -276,14 +276,6 @@ def message(kind: str, job: Job, **fields: object) -> str:
     except (TypeError, ValueError, RecursionError) as error:
         did = "passed chat" if kind == "chat" else "returned"
         raise loader.Unusable(f"{did} something that can't be sent as JSON: {error}.") from None
-
-
-def needs_more(function: Callable[..., Any], args: list[Any]) -> bool:
-    try:
-        inspect.signature(function).bind(*args)
-    except TypeError:
-        return True
-    return False
 
 
 async def awaited(reply: Future[str]) -> str:

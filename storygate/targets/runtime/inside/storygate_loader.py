@@ -21,18 +21,51 @@ class Missing(Unusable):
     """The file has no such function."""
 
 
+class Method:
+    """A method of a class whose constructor needs arguments, which only a case can supply."""
+
+    def __init__(self, owner: type, name: str) -> None:
+        self.owner, self.name = owner, name
+
+    def __call__(self, *args: object) -> object:
+        raise Unusable(f"is a method of {self.owner.__name__}, whose constructor needs arguments. Name an instance's.")
+
+
 def find_function(tree: Path, file: Path, name: str) -> Callable[..., Any]:
     found: Any = _import(tree, file)
     for part in name.split("."):
-        if inspect.isclass(found) and inspect.isfunction(inspect.getattr_static(found, part, None)):
+        if inspect.isclass(found) and _needs_an_instance(inspect.getattr_static(found, part, None)):
+            if needs_more(found, []):
+                return Method(found, part)
             found = found()
         if not hasattr(found, part):
-            known = [key for key, value in inspect.getmembers(found, inspect.isroutine) if not key.startswith("_")]
-            raise Missing(f"was not found: {file} has no `{name}`. Its functions: {', '.join(known[:20]) or 'none'}.")
+            raise Missing(f"was not found: {file} has no `{name}`. {_what_it_has(found)}")
         found = getattr(found, part)
     if not callable(found):
-        raise Unusable(f"is a {type(found).__name__}, not a function.")
+        usual = [method for method in ("invoke", "run", "chat", "query") if hasattr(found, method)]
+        advice = f" Name one of its methods, such as `{name}.{usual[0]}`." if usual else ""
+        raise Unusable(f"is a {type(found).__name__}, not a function.{advice}")
     return found  # type: ignore[no-any-return]
+
+
+def needs_more(function: Callable[..., Any], args: list[Any]) -> bool:
+    try:
+        inspect.signature(function).bind(*args)
+    except TypeError:
+        return True
+    return False
+
+
+def _needs_an_instance(attribute: object) -> bool:
+    """True of a plain method, and of one behind a decorator such as `functools.cache`."""
+    return callable(attribute) and hasattr(attribute, "__get__") and not isinstance(attribute, staticmethod)
+
+
+def _what_it_has(owner: object) -> str:
+    functions = [key for key, _ in inspect.getmembers(owner, inspect.isroutine) if not key.startswith("_")]
+    if not functions and inspect.ismodule(owner):
+        return "It has no functions. If it is a script, as a Streamlit page is, move its model call into one."
+    return f"Its functions: {', '.join(functions[:20]) or 'none'}."
 
 
 def _import(tree: Path, file: Path) -> ModuleType:
