@@ -30,10 +30,10 @@ class Endpoint:
     def name(self) -> str:
         return self.address_variables[0]
 
-    @property
-    def key_variable(self) -> str | None:
+    def key_variable(self, *, app_has_a_key: bool) -> str | None:
+        """The variable whose key the recorder adds. When none is set, an app's own key serves."""
         set_here = [name for name in self.key_variables if os.environ.get(name, "").strip()]
-        return next(iter(set_here or self.key_variables), None)
+        return next(iter(set_here or (() if app_has_a_key else self.key_variables)), None)
 
     def local_address(self, prefix: str) -> str:
         """It ends in /v1 when the real one does, since apps and SDKs build on that."""

@@ -11,7 +11,7 @@ from storygate.gateway import names
 from storygate.gateway.dialects import DIALECTS
 from storygate.gateway.dialects.dialect import Dialect, Json
 from storygate.gateway.messages import Forwarded, Message, Request
-from storygate.gateway.recorder.endpoints import Endpoint
+from storygate.gateway.recorder.endpoints import DUMMY_KEY, Endpoint
 from storygate.suite.config import Generate, Model
 
 # What SDKs put before a route: versions, and the segments of Groq's, Gemini's and Azure's OpenAI-like addresses.
@@ -53,24 +53,27 @@ def read_request(
         request = _swapped(settings.as_model(), dialect, fields)
         return Intake(request=request, dialect=dialect, body=fields, streamed=streamed)
 
+    sent = {header.lower(): value for header, value in headers.items()}
+    own_keys = {header: sent[header] for header in _KEY_HEADERS if DUMMY_KEY not in sent.get(header, DUMMY_KEY)}
+    key_variable = endpoint.key_variable(app_has_a_key=bool(own_keys))
     name = route.get("model") or route.get("deployment") or fields.get("model")
     model = Model.model_construct(  # not validated, since it only describes the app's request
         model=f"{endpoint.provider}/{name}",
         params={field: value for field, value in fields.items() if field not in ("model", *dialect.conversation)},
         api_base=endpoint.address,
-        api_key_env=endpoint.key_variable,
+        api_key_env=key_variable,
         price=settings.price if settings.app or settings.command else None,
     )
-    sent = {header.lower(): value for header, value in headers.items()}
+    kept = {
+        header: value
+        for header, value in sent.items()
+        if header not in _KEY_HEADERS and not _OWN_HEADERS.fullmatch(header)
+    }
     parameters = urlencode([(parameter, value) for parameter, value in query.items() if parameter != "key"])
     forwarded = Forwarded(
         dialect=dialect.name,
         url=endpoint.url(path) + (f"?{parameters}" if parameters else ""),
-        headers={
-            header: value
-            for header, value in sent.items()
-            if header not in _KEY_HEADERS and not _OWN_HEADERS.fullmatch(header)
-        },
+        headers=kept if key_variable else kept | own_keys,
         key_header=next((header for header in reversed(_KEY_HEADERS) if header in sent), dialect.key_header),
         body=body,
     )

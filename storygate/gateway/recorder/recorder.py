@@ -74,9 +74,9 @@ class Recorder:
         return int(self._socket.getsockname()[1])
 
     def _serve(self, listening: socket.socket) -> None:
+        asyncio.get_running_loop().remove_reader(listening)
         from storygate.gateway.recorder.server import serve
 
-        asyncio.get_running_loop().remove_reader(listening)
         self._serving = asyncio.create_task(serve(self, listening))
 
     async def close(self) -> None:

@@ -135,9 +135,19 @@ def test_an_endpoint_keeps_its_path_and_gets_no_other_providers_key(bench, provi
     assert (call.path, call.headers["Authorization"]) == (arrives_at, None)
 
 
+def test_an_apps_own_key_serves_only_when_storygate_has_none(bench, provider, monkeypatch):
+    def ask(sample):
+        return sample.ask(headers={"Authorization": "Bearer its-own"})
+
+    bench.sample(ask, "live")
+    monkeypatch.delenv("OPENAI_API_KEY")
+    bench.sample(ask, "live")
+    assert [call.headers["Authorization"] for call in provider.calls] == [f"Bearer {KEY}", "Bearer its-own"]
+
+
 def test_a_missing_key_is_named_before_any_call(bench, provider, monkeypatch):
     async def work(sample):
-        await sample.ask()
+        await sample.ask(headers={"Authorization": f"Bearer {DUMMY_KEY}"})
         return await sample.failure()
 
     monkeypatch.delenv("OPENAI_API_KEY")
