@@ -64,7 +64,8 @@ def turns(question):
 
 def threads(question):
     with ThreadPoolExecutor() as pool:
-        return "\n".join(pool.map(plain, [question] * 2 + [f"Briefly: {question}"]))
+        drafts = pool.map(plain, [question] * 2 + [f"Briefly: {question}"])
+        return "\n".join(sorted(drafts))  # equal requests get their replies in the order of arrival
 
 
 async def gathered(question):
