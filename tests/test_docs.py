@@ -1,5 +1,6 @@
-"""The manual's configs load, its commands run, and its links lead somewhere."""
+"""The manual's configs load, its commands run, its quoted errors exist, and its links lead somewhere."""
 
+import ast
 import re
 import shlex
 from pathlib import Path
@@ -55,7 +56,23 @@ def test_the_readme_leads_to_a_first_verdict(project, provider):
     project.run(*check, out=project.path / "storygate-out").is_("blocked")
 
 
+def test_each_quoted_error_is_in_the_source():
+    nodes = (node for file in ROOT.glob("storygate/**/*.py") for node in ast.walk(ast.parse(file.read_text())))
+    source = "\n".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    tables = re.findall(r"^\| The message says .*\n.*\n((?:\|.*\n)+)", (ROOT / "docs/errors.md").read_text(), re.M)
+    quotes = [row.split("|")[1] for table in tables for row in table.splitlines()]
+    assert quotes
+    assert [part for quote in quotes for part in quote.split("…") if part.strip() not in source] == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_each_link_leads_to_a_file(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_each_link_leads_to_a_file_and_its_heading(page):
+    for path, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)

@@ -1,5 +1,4 @@
 cases: evals/cases.yml
-watch: [src/stories/**]
 generate:
   model: openai/gpt-5.4-mini
   pipeline: evals/pipeline.ts:tell
