@@ -42,7 +42,7 @@ def test_bedtime_stories_blocks_a_cliffhanger_and_shares_the_brainstorm(project,
     outcome = project.check(*config).is_("blocked")
 
     axes = outcome.result["axes"]
-    assert len(axes) == 11
+    assert len(axes) == 12  # the preset's ten, reading_level and variety
     assert [axis["name"] for axis in axes if axis["status"] != "ok"] == ["bedtime_suitability"]
     assert outcome.axis("reading_level")["head"] == outcome.axis("length_compliance")["head"] == 5
     prompts = [call.prompt for call in provider.made("write")]
