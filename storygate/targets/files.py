@@ -49,7 +49,9 @@ def named_by_code(snapshot: Snapshot, folder: str, code_files: Iterable[str], te
     A literal may be only a part of a path, so it is tried beside its file, in the folders above that, and as a name.
     """
     sources = snapshot.read_all([path for path in code_files if path.endswith(CODE) and path in snapshot.blobs])
-    folders = {str(above) for path in snapshot.blobs for above in PurePosixPath(path).parents} | snapshot.submodules
+    innermost = {path.rpartition("/")[0] for path in snapshot.blobs}
+    folders = {str(above) for inner in innermost for above in PurePosixPath(inner, "file").parents}
+    folders |= snapshot.submodules
     found = {path for text in texts if "." in text and (path := beside(folder, text)) in snapshot.blobs}
     file_names = set()
     for file, source in sources.items():

@@ -1,8 +1,20 @@
-"""Apps that keep things on disk, through the whole gate."""
+"""Apps that keep things on disk."""
 
+import asyncio
 import json
+import os
+from unittest import mock
 
+from storygate.changes.git import Repository
+from storygate.gateway.caller import Caller
+from storygate.gateway.gateway import Gateway
 from storygate.gateway.placeholders import PLACEHOLDER
+from storygate.gateway.store import Store
+from storygate.suite.cases import Case
+from storygate.suite.config import Generate, Limits
+from storygate.targets.kinds import make_target
+from storygate.targets.target import Source
+from storygate.targets.variant import Variant
 from tests.standins.server import Response
 
 ASK = """\
@@ -21,11 +33,7 @@ def tell(animal):
     ask(f"Is a {animal} an animal?")
     kept = pathlib.Path(FOLDER, animal)
     if not kept.exists():
-        story = ask(f"A TONE tale of a {animal}.")
-        if "placeholder" in story:
-            raise ValueError("not a story")
-        kept.write_text(story)
-        return story
+        kept.write_text(ask(f"A tale of a {animal}."))
     return kept.read_text()
 """
 CACHES_ALL = """
@@ -62,13 +70,23 @@ def test_each_sample_is_its_own_answer_in_spite_of_a_cache(project, provider):
     assert PLACEHOLDER not in outcome.read("result.json")
 
 
-def test_a_cache_that_only_real_replies_fill_is_found_too(project, provider):
-    provider.write = lambda prompt: "SIGNATURE" if "tale" in prompt else "Yes."
+def test_a_cache_of_one_step_is_found_while_sampling(project, provider):
     provider.interfere = lambda call: provider.answer(call, "Yes.") if "Is a" in call.prompt else None
-    propose(project, CACHES_ITS_LAST_STEP).check().is_("passed")
-    assert len(tales(provider)) == 6
-    project.check("--force").is_("passed")  # now the store fills it
-    assert len(tales(provider)) == 6
+    project.commit({"app.py": ASK + CACHES_ITS_LAST_STEP.replace("FOLDER", "'.'")})
+
+    async def two_samples(snapshot):
+        source = Source(label="head", snapshot=snapshot, folder="", settings=Generate(app="app.py:tell"))
+        variant = Variant(target=make_target(source), cases={"fox": Case("fox", {"animal": "fox"})})
+        gateway = Gateway(Caller(Limits()), lambda: Store(None))
+        try:
+            return [await variant.sample("fox", number, gateway=gateway, mode="buy") for number in (0, 1)]
+        finally:
+            await source.close()
+            await gateway.close()
+
+    with mock.patch.dict(os.environ, project.env), Repository(project.path) as repository:
+        outcomes = asyncio.run(two_samples(repository.snapshot("main")))
+    assert len({outcome.trace.output for outcome in outcomes}) == len(tales(provider)) == 2
 
 
 def test_a_cache_that_is_out_of_reach_is_an_error(project, provider, tmp_path):

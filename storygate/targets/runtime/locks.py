@@ -10,6 +10,7 @@ _LOCK = re.compile(
     r"(?<![^/])(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|(yarn|bun|uv|poetry|pdm|Pipfile)\.lockb?"
     r"|pylock[^/]*\.toml|requirements([^/]*|/[^/]+)\.txt|go\.sum|Cargo\.lock|Gemfile\.lock|composer\.lock)$"
 )
+_LOCK_ENDINGS = (".json", ".yaml", ".lock", ".lockb", ".toml", ".txt", ".sum")  # a far quicker first test
 
 
 def lock_files(snapshot: Snapshot, folder: str, settings: Generate) -> set[str]:
@@ -17,7 +18,7 @@ def lock_files(snapshot: Snapshot, folder: str, settings: Generate) -> set[str]:
     if settings.is_template:
         return set()
     code = posixpath.normpath(posixpath.join("/", folder, settings.entry or "command"))
-    found = ((path, _LOCK.search(path)) for path in snapshot.blobs)
+    found = ((path, _LOCK.search(path)) for path in snapshot.blobs if path.endswith(_LOCK_ENDINGS))
     return {path for path, lock in found if lock and code.startswith(f"/{path[: lock.start()]}")}
 
 

@@ -11,9 +11,13 @@ _PAGE = 4096
 _SPARE_BYTES = 1_000_000_000
 
 
+def is_large(snapshot: Snapshot) -> bool:
+    return len(snapshot.blobs) >= MANY_FILES
+
+
 def room_in_memory(snapshot: Snapshot) -> bool:
     """Whether a large tree fits four times over. A container's /dev/shm is small, and runs no programs."""
-    if len(snapshot.blobs) < MANY_FILES or "TMPDIR" in os.environ or not os.access(IN_MEMORY, os.W_OK):
+    if not is_large(snapshot) or "TMPDIR" in os.environ or not os.access(IN_MEMORY, os.W_OK):
         return False
     system = os.statvfs(IN_MEMORY)
     return not system.f_flag & os.ST_NOEXEC and 4 * _size(snapshot) + _SPARE_BYTES < system.f_bavail * system.f_frsize

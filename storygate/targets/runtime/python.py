@@ -63,25 +63,24 @@ class Python:
         if self._settings.python and not named and not self._settings.setup:
             raise self._not_found()
         own_venvs = _venvs([tree.in_checkout(folder) for folder in self._project_folders()])
-        problems: list[str] = []
-        for candidate in [named] if named else self._candidates(own_venvs):
-            venv = self._place(candidate if named or not own_venvs else own_venvs[0] / "bin/python")
-            line = shlex.join([str(candidate), "-E", "-B", str(INSIDE / "make_venv.py"), str(venv)])
-            # From the checkout, where a version manager finds its settings.
-            cwd = next(path for path in map(tree.in_checkout, tree.upwards(tree.cwd)) if path.is_dir())
-            done = await run_shell(line, cwd, env, 60)
-            if done.code == 0 and done.stdout.strip():
-                made = json.loads(done.stdout.splitlines()[-1])
-                # A venv made on the runner has no interpreter in the container, but its packages are there.
-                broken = own_venvs[:1] if problems else []
-                stranded = [str(site) for venv in broken for site in venv.glob("lib/python*/site-packages")]
-                self._install_guard(Path(made["own_site"]), stranded + made["sites"], made["library"])
-                self._executable = self._borrowing = venv / "bin/python"
-                return
-            problems.append(f"{candidate}: {(done.stderr.strip().splitlines() or ['it gave no answer'])[-1]}")
+        own = own_venvs[0] / "bin/python" if own_venvs and not named else None
+        # A venv made on the runner has no interpreter in the container, but its packages are there.
+        stranded = [] if not own or own.exists() else list(map(str, own_venvs[0].glob("lib/python*/site-packages")))
+        interpreter = named or (own if own and own.exists() else _ambient())
+        venv = self._place(own or interpreter)
+        line = shlex.join([str(interpreter), "-E", "-B", str(INSIDE / "make_venv.py"), str(venv)])
+        # From the checkout, where a version manager finds its settings.
+        cwd = next(path for path in map(tree.in_checkout, tree.upwards(tree.cwd)) if path.is_dir())
+        done = await run_shell(line, cwd, env, 60)
+        if done.code == 0 and done.stdout.strip():
+            made = json.loads(done.stdout.splitlines()[-1])
+            self._install_guard(Path(made["own_site"]), stranded + made["sites"], made["library"])
+            self._executable = self._borrowing = venv / "bin/python"
+            return
+        cause = (done.stderr.strip().splitlines() or ["it gave no answer"])[-1]
         self._problem = (
-            f"No Python 3.9 or later could run the app's code ({'; '.join(problems)}). "
-            "Name a working one in `generate.python`. In the container action, use the host action instead."
+            f"{interpreter} can't run the app's code: {cause}. Name a working Python 3.9 or later in "
+            "`generate.python`. In the container action, use the host action instead."
         )
         if named:
             raise StorygateError(self._problem)
@@ -91,11 +90,6 @@ class Python:
         tree, entry = self._tree, self._settings.entry
         beside = tree.upwards(Path(os.path.normpath(tree.cwd / entry)).parent) if entry else []
         return beside + tree.upwards(tree.cwd)
-
-    def _candidates(self, own_venvs: list[Path]) -> list[Path]:
-        active = [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
-        on_path = filter(None, map(shutil.which, ("python3", "python")))
-        return [*(venv / "bin/python" for venv in own_venvs[:1] + active), *map(Path, on_path), Path(sys.executable)]
 
     def _named(self) -> Path | None:
         if not (name := self._settings.python):
@@ -137,6 +131,13 @@ class Python:
         # Last in order, so that editable installs made by `setup` come first.
         line = f"import storygate_journal, storygate_guard; storygate_guard.install(**{plan!a})\n"
         (own_site / "zz-storygate.pth").write_text(line)
+
+
+def _ambient() -> Path:
+    """The Python for a project that has no virtual environment of its own."""
+    active = os.environ.get("VIRTUAL_ENV")
+    names = [*([f"{active}/bin/python"] if active else []), "python3", "python"]
+    return Path(next(filter(None, map(shutil.which, names)), sys.executable))
 
 
 def _venvs(folders: list[Path]) -> list[Path]:

@@ -74,6 +74,7 @@ export async function events(req, res) {
   res.write(`data: ${req.body.question}\\n\\n`);
   res.end();
 }
+export const compare = (request, response) => request + response;
 export const refuses = (req, res) => res.status(503).send('Sorry.');
 class Result { usage = {}; finishReason = 'stop'; get text() { return 'Done.'; } }
 export const generated = async () => new Result();
@@ -141,6 +142,7 @@ def test_a_route_handler_gets_a_request(outputs):
 
 
 def test_a_handler_may_write_to_its_response(outputs):
-    *answers, failure = outputs("app.mjs", ("pages", None), ("events", None), ("refuses", None))
-    assert answers == [{"asked": "Why?"}, "Why?"]
+    calls = [("pages", None), ("events", None), ("compare", ["a", "b"]), ("refuses", None)]
+    *answers, failure = outputs("app.mjs", *calls)
+    assert answers == [{"asked": "Why?"}, "Why?", "ab"]
     assert "answered with status 503: Sorry." in failure

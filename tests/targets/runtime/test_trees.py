@@ -1,4 +1,5 @@
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -40,7 +41,10 @@ def test_a_large_tree_goes_to_memory_only_when_it_fits(app, monkeypatch, free, f
     monkeypatch.setattr(memory, "MANY_FILES", 1)
     monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result((1, 1, 0, 0, free, 0, 0, 0, flags, 255)))
     tree = Path(app.call("where.js:here", setup=setup))
+    patience = time.monotonic() + 120
     assert tree.is_relative_to(memory.IN_MEMORY.resolve()) == in_memory
+    while tree.exists() and time.monotonic() < patience:  # the run doesn't wait for a large tree to go
+        time.sleep(0.01)
     assert not tree.exists()
 
 

@@ -13,7 +13,7 @@ const HEADERS = { 'content-type': 'application/json', host: 'localhost' };
 /** `found` has the function as `target`, and its `this` as `owner`. A handler's one argument is its request's body. */
 export async function runApp({ owner, target }, name, args, fields) {
   const given = args === null ? [fields] : Array.isArray(args) ? args : [args];
-  if (REQUEST_AND_RESPONSE.test(String(target))) return serve(target.bind(owner), given[0]);
+  if (given.length === 1 && REQUEST_AND_RESPONSE.test(String(target))) return serve(target.bind(owner), given[0]);
   if (ROUTE.test(name)) given[0] = webRequest(name.split('.').at(-1), given[0]);
   return outputOf(await target.apply(owner, given));
 }

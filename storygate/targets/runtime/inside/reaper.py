@@ -21,7 +21,7 @@ def marked(mark: bytes) -> list[int]:
 
 def main() -> None:
     mark, *folders = sys.argv[1:]
-    sys.stdin.buffer.readline()
+    when = sys.stdin.readline().strip()
     for _ in range(200):  # a process may fork while the list is read
         if not (found := set(marked(mark.encode())) - {os.getpid()}):
             break
@@ -30,6 +30,8 @@ def main() -> None:
             with contextlib.suppress(OSError):
                 os.killpg(os.getpgid(pid), signal.SIGKILL)
         time.sleep(0.005)
+    if when == "later" and os.fork():
+        return  # a large tree takes seconds to remove, and nobody needs to wait for that
     os.execvp("rm", ["rm", "-rf", "--", *folders])  # twice as quick as shutil on a large tree
 
 
