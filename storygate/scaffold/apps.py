@@ -18,6 +18,7 @@ from storygate.scaffold.shape import Shape, Use, placeholder_cases, shape_of
 MOST_RUNS = 12
 _MOST_LISTED = 20
 _A_REAL_PROMPT = 80  # characters. Under that, it may be a helper's "You are a helpful assistant."
+_NO_OUTPUT = "returns nothing that depends on the reply, so there would be no output to grade."
 _BESIDE_THE_APP = re.compile(r"(^|/)(examples?|samples?|scripts?|evals?|benchmarks?|notebooks?|demos?|cookbook)/")
 
 
@@ -66,7 +67,7 @@ class AppChooser:
         function = self._graph.find(reference)
         try:
             if not function.returns:
-                raise Unfit("returns nothing, so there would be no output to grade.")
+                raise Unfit(_NO_OUTPUT)
             return self._try(function, reference, is_named=True)
         except Unfit as problem:
             others = [self._name(function) for function in self._candidates() if not self._why_not_run(function)]
@@ -87,6 +88,8 @@ class AppChooser:
         graph = self._graph
         if not function.is_named:
             return "is in no named function. Move the prompt and the call into one that returns the reply."
+        if function.is_component:
+            return "draws a user interface."
         if not graph.references(function):
             if function.exported_as:
                 return f"needs arguments to make its {function.owner}. Add a function that makes one and calls it."
@@ -94,7 +97,7 @@ class AppChooser:
         if not self._call_of(function, graph.references(function)[0])[0]:
             return "takes no argument, so a case can't reach its prompt."
         if not function.returns:
-            return "returns nothing, so there would be no output to grade."
+            return _NO_OUTPUT
         if _BESIDE_THE_APP.search(function.path) and not all(
             _BESIDE_THE_APP.search(other.path) for other in graph.distance
         ):
@@ -110,6 +113,8 @@ class AppChooser:
         generate: dict[str, Any] = {"app": reference} | arguments | self._settings
         proof = prove(self._project, generate, placeholder_cases(shape)[0])
         callers = self._graph.prompts_passed_to(function)
+        if not is_named and any(re.search("prompt", name, re.IGNORECASE) for name in function.given):
+            callers = callers or [site for site in self._graph.callers(function) if site.function.is_named]
         # A helper's later requests may have wording of its own, which asks the model to try again.
         if callers and proof.first_wording < _A_REAL_PROMPT:
             places = listed([site.place for site in callers], 3)

@@ -12,7 +12,7 @@ from storygate.errors import StorygateError
 from storygate.gateway.names import LOCAL
 from storygate.redaction import conceal, hide_environment, redact_message
 from storygate.report.terminal import say
-from storygate.report.text import clip, count, listed
+from storygate.report.text import clip, count, listed, one_line
 from storygate.scaffold.apps import AppChooser
 from storygate.scaffold.choice import Choice
 from storygate.scaffold.draft import Draft, draft_suite
@@ -117,6 +117,9 @@ def _show(choice: Choice) -> None:
     if proof.stopped:
         cause = clip(proof.stopped.partition("\n")[0], 300)
         say(f"It could not finish on placeholder replies, which a real reply may cure: it {cause}")
+    elif "app" in choice.generate and not proof.returns_reply:
+        output = redact_message(clip(one_line(proof.output), 200)) or "nothing"
+        say(f"It returned {output}, without the placeholder reply. Check that a real reply shows in what it returns.")
     if not proof.wording:
         say("None of that wording is in this repository's files, so the gate guards only the model and its settings.")
     if choice.ungated:

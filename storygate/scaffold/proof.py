@@ -39,8 +39,12 @@ class Proof:
     wording: int  # their length in characters
     first_wording: int  # the same, of the first request that holds the case
     prompt_file: str | None  # the file that most of them come from
-    returns_reply: bool
+    output: str  # for the placeholder replies
     stopped: str | None  # why the app gave up on the placeholder replies, if it did
+
+    @property
+    def returns_reply(self) -> bool:
+        return PLACEHOLDER_REPLY.lower().rstrip(".") in self.output.lower()
 
 
 @contextlib.asynccontextmanager
@@ -81,7 +85,7 @@ def prove(project: Project, generate: dict[str, Any], case: dict[str, Any]) -> P
         wording=_characters(wording),
         first_wording=_characters(wording & _phrases(with_the_case[:1])),
         prompt_file=max(found, key=lambda path: len(found[path])) if wording else None,
-        returns_reply=PLACEHOLDER_REPLY.lower() in outcome.trace.text.lower(),
+        output=outcome.trace.text,
         stopped=None if isinstance(outcome.failure, NotStored) else failure,
     )
 

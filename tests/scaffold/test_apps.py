@@ -57,11 +57,13 @@ def test_a_method_is_driven(chooser):
 @pytest.mark.parametrize(
     "parameters, arguments", [("question, tone", ["question", "tone"]), ("{ question, tone }", None)]
 )
-def test_a_javascript_function_gets_its_arguments(chooser, parameters, arguments):
+def test_a_javascript_function_gets_its_arguments(chooser, ran, parameters, arguments):
     code = (
         f"import {{ ask }} from './llm.mjs';\nexport const f = ({parameters}) => ask(`{RULES} ${{tone}} ${{question}}`)"
     )
-    choice = chooser({"llm.mjs": LLM_JS, "desk.mjs": code}).best()
+    page = "import { f } from './desk.mjs';\nexport const Page = ({ question }) => <p>{f(question)}</p>"
+    choice = chooser({"llm.mjs": LLM_JS, "desk.mjs": code, "page.jsx": page}).best()
+    assert "page.jsx:Page" not in ran
     assert (choice.reference, choice.generate.get("args")) == ("desk.mjs:f", arguments)
 
 
@@ -81,6 +83,34 @@ def test_a_helper_is_never_gated_in_place_of_the_function_with_the_prompt(choose
     message = refusal(chooser(SHOP | {"llm.py": helper, "desk.py": DESK.replace(old, new)}).best)
     assert reason in message
     assert "llm.py:ask passes on prompts that its callers write (desk.py:" in message
+
+
+@pytest.mark.parametrize(
+    "desk",
+    [
+        "from llm import ask\ndef main():\n    print(ask(build(input())))",
+        "from llm import ask\ndef relay(text): return ask(text)\ndef main(): relay(f'Tell me about {input()}')",
+    ],
+)
+def test_a_helper_is_known_by_its_parameter_or_by_its_callers_callers(chooser, desk):
+    helper = LLM.replace("system=None", "system='You are a helpful assistant.'")
+    helper = helper.replace("prompt", "text") if "relay" in desk else helper
+    assert "llm.py:ask passes on prompts" in refusal(chooser({"llm.py": helper, "desk.py": desk}).best)
+
+
+@pytest.mark.parametrize(
+    "path, code",
+    [
+        ("route.mjs", "export async function POST(r) { return new Response(await ask(RULES + (await r.json()).q)) }"),
+        ("api.mjs", "export default async function (req, res) { res.json(await ask(RULES + req.body.q)) }"),
+        ("bot.py", "class Bot:\n    def __init__(self, q): self.q = q\n    def run(self): return ask(self.q, RULES)"),
+    ],
+)
+def test_a_case_reaches_a_requests_body_or_a_constructor(chooser, path, code):
+    head = "from llm import ask" if path.endswith(".py") else "import { ask } from './llm.mjs';"
+    helper = {"llm.py": LLM} if path.endswith(".py") else {"llm.mjs": LLM_JS}
+    choice = chooser(helper | {path: f"{head}\n{code.replace('RULES', repr(RULES))}"}).best()
+    assert choice.reference.startswith(path) and [*choice.shape] == ["q"] and choice.proof.returns_reply
 
 
 def test_a_helpers_own_second_request_does_not_make_it_a_gate(chooser):

@@ -102,6 +102,26 @@ def test_script_callers_are_followed_through_aliases_and_index_files():
     assert leading(files) == {"src/lib/ai/call.ts:ask": 0, "src/app/actions.ts:answer": 1}
 
 
+@pytest.mark.parametrize(
+    "path, body, has_output",
+    [
+        (
+            "a.py",
+            "try:\n        ask(x)\n        return {'ok': True}\n    except Exception as e:\n        return str(e)",
+            False,
+        ),
+        ("a.py", "if 'yes' in ask(x):\n        return True\n    return False", True),
+        ("a.py", "yield from ask(x)", True),
+        ("a.js", "try { ask(x); return 'sent' } catch (e) { return e.message }", False),
+        ("a.js", "if (ask(x)) return 'spam'; return 'ham'", True),
+        ("a.js", "const text = ask(x); return { text }", True),
+    ],
+)
+def test_a_status_is_no_output(path, body, has_output):
+    code = f"def f(x):\n    {body}" if path.endswith(".py") else f"export function f(x) {{ {body} }}"
+    assert graph_of({path: code}).find(f"{path}:f").returns == has_output
+
+
 @settings(max_examples=30)
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=10))
 def test_exactly_the_functions_that_reach_the_call_lead_to_it(edges):

@@ -86,12 +86,22 @@ class CallGraph:
         return next((site for site in effects if site.place not in asking), None)
 
     def prompts_passed_to(self, function: Function) -> list[Site]:
-        """The calls that hand it wording of their own."""
-        return [site for site in self._callers[function] if site.call.passes_prompt and site.function is not function]
+        """The calls that hand it wording of their own, directly or through functions that pass it on."""
+        sites, receivers = [], [function]
+        for receiver in receivers:
+            for site in self._callers[receiver]:
+                if site.call.passes_prompt and site.function is not function:
+                    sites.append(site)
+                elif site.call.arguments and site.function not in receivers:
+                    receivers.append(site.function)
+        return sites
+
+    def callers(self, function: Function) -> list[Site]:
+        return [site for site in self._callers[function] if site.function is not function]
 
     def prompt_sites(self) -> list[Site]:
         """Every model call, and every call that passes a prompt on to one."""
-        passing = [site for function in self.distance for site in self.prompts_passed_to(function)]
+        passing = [site for function in self.distance for site in self.callers(function) if site.call.passes_prompt]
         sites = {(site.function.path, site.call.line): site for site in [*self.model_calls, *passing]}
         return [sites[place] for place in sorted(sites)]
 

@@ -42,7 +42,8 @@ class Function:
     given: list[str] = field(default_factory=list)  # the parameters that a case has to fill
     uses: list[Use] = field(default_factory=list)  # each starts at a parameter
     calls: list[Call] = field(default_factory=list)
-    returns: bool = False
+    returns: bool = False  # something that can vary, so not only a status such as "ok"
+    is_component: bool = False  # it draws a user interface
     takes_body: bool = False  # it handles a web request, whose body is the case and its one given parameter
     exported_as: str | None = None  # of a method, the name of its class or object
 

@@ -99,10 +99,19 @@ def _function(path: str, node: _Definition, lines: list[str], *, owner: str | No
         given=given,
         uses=[*(_parameter_use(parameter) for parameter, _ in parameters), *_uses(nodes, known)],
         calls=list(_calls(nodes, known)),
-        returns=any(isinstance(inner, ast.Return | ast.Yield | ast.YieldFrom) and inner.value for inner in nodes),
+        returns=_has_output(nodes),
         takes_body=takes_body,
         exported_as=owner or node.name,
     )
+
+
+def _has_output(nodes: list[ast.AST]) -> bool:
+    """Whether it returns something computed, or picks among constants as a classifier does."""
+    on_failure = {part for node in nodes if isinstance(node, ast.ExceptHandler) for part in ast.walk(node)}
+    exits = [node for node in nodes if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
+    values = [node.value for node in exits if node.value and node not in on_failure]
+    is_computed = any(isinstance(part, ast.Name) for value in values for part in ast.walk(value))
+    return is_computed or len(set(map(ast.unparse, values))) > 1
 
 
 def _needs_a_field(parameter: ast.arg, default: ast.expr | None) -> bool:

@@ -11,6 +11,7 @@ from storygate.scaffold.calls.script_uses import FUNCTIONS, Parameters, declared
 from storygate.scaffold.shape import Use
 
 _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
+_VARIABLES = ("identifier", "shorthand_property_identifier", "this")
 _MAIN_BLOCK = re.compile(r"require\.main|import\.meta\.(main|url)|process\.argv\[1\]")
 
 
@@ -136,7 +137,6 @@ def _function_in(value: Node) -> Node | None:
 def _function(path: str, name: str, node: Node, types: dict[str, str], *, exported_as: str | None) -> Function:
     nodes = list(walk(node))
     parameters = Parameters(node, nodes, types)
-    body = node.get("body")
     return Function(
         path=path,
         name=name,
@@ -146,11 +146,21 @@ def _function(path: str, name: str, node: Node, types: dict[str, str], *, export
         uses=parameters.uses,
         calls=list(_calls(nodes, parameters)),
         takes_body=parameters.is_handler,
-        returns=parameters.is_handler
-        or (body is not None and body.type != "statement_block")
-        or any(inner.type in ("return_statement", "yield_expression") and inner.children for inner in nodes),
+        returns=parameters.is_handler or _has_output(node, nodes),
+        is_component=any(inner.type.startswith("jsx_") for inner in nodes),
         exported_as=exported_as,
     )
+
+
+def _has_output(function: Node, nodes: list[Node]) -> bool:
+    """Whether it returns something computed, or picks among constants as a classifier does."""
+    if (body := function.get("body")) and body.type != "statement_block":
+        return True
+    on_failure = {part for node in nodes if node.type == "catch_clause" for part in walk(node)}
+    exits = [node for node in nodes if node.type in ("return_statement", "yield_expression")]
+    values = [node.children[0] for node in exits if node.children and node not in on_failure]
+    is_computed = any(part.type in _VARIABLES for value in values for part in walk(value))
+    return is_computed or len({value.text for value in values}) > 1
 
 
 def _loose_code(program: Node, defined: set[Node]) -> dict[str, list[Node]]:
