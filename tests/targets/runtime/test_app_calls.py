@@ -67,6 +67,7 @@ JAVASCRIPT = """\
 export const POST = async (request) => Response.json(await request.json());
 export const PUT = async ({ request }) => new Response(new Blob([`0:"${(await request.json()).tone}"\\n`]).stream());
 export const PATCH = () => new Response('Sorry.', { status: 500 });
+export const streamed = () => new Response(ReadableStream.from(['Do', 'ne.']));
 export const plain = (request) => request;
 export function pages(req, res) { setTimeout(() => res.status(200).json({ asked: req.body.question })); }
 export async function events(req, res) {
@@ -139,6 +140,10 @@ def test_a_route_handler_gets_a_request(outputs):
     *answers, failure = outputs("app.mjs", *calls)
     assert answers == [CASE, {"a": 1}, "calm", CASE, "Done."]
     assert "answered with status 500: Sorry." in failure
+
+
+def test_a_responses_stream_may_hold_text(outputs):
+    assert outputs("app.mjs", ("streamed", None)) == ["Done."]
 
 
 def test_a_handler_may_write_to_its_response(outputs):

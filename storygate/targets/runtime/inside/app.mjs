@@ -50,7 +50,10 @@ function serve(handler, body) {
 
 async function outputOf(value) {
   if (value instanceof Response) {
-    const body = await value.text();
+    // Next.js lets a route's stream hold text, which `value.text()` would refuse.
+    const chunks = [];
+    for await (const chunk of value.body ?? []) chunks.push(Buffer.from(chunk));
+    const body = Buffer.concat(chunks).toString();
     if (value.status >= 400) throw new Unusable(`answered with status ${value.status}: ${body}`);
     const isJson = value.headers.get('content-type')?.startsWith('application/json');
     return isJson ? { value: JSON.parse(body) } : { pieces: [body] };
