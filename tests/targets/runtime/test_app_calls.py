@@ -64,6 +64,8 @@ def split(question): yield from (b"\\xc3", b"\\xa9")
 def own_loop(question): return asyncio.run(asyncio.sleep(0, question))
 """
 JAVASCRIPT = """\
+import 'server-only';
+import './old.cjs';
 export const POST = async (request) => Response.json(await request.json());
 export const PUT = async ({ request }) => new Response(new Blob([`0:"${(await request.json()).tone}"\\n`]).stream());
 export const PATCH = () => new Response('Sorry.', { status: 500 });
@@ -100,6 +102,7 @@ def outputs(app):
 
         return app.run(work)
 
+    app.project.write({"old.cjs": "require('server-only');"})
     app.propose(FRAMEWORKS | {"app.py": PYTHON, "app.mjs": JAVASCRIPT, "page.py": "TITLE = 'Chat'"})
     return outputs
 

@@ -6,18 +6,18 @@ const Module = require('node:module');
 const { resolve } = require('node:path');
 const { fileURLToPath, pathToFileURL } = require('node:url');
 const { isMainThread } = require('node:worker_threads');
-const { note, ownContext, ownFile, ownImporter, ownResolution } = require('./redirect.cjs');
+const { note, ownContext, ownFile, ownImporter, ownResolution, ownSpecifier } = require('./redirect.cjs');
 
 const resolveFilename = Module._resolveFilename;
 Module._resolveFilename = function (request, parent, ...rest) {
   const importer = ownImporter(request, parent?.filename);
   if (importer) return Module.createRequire(importer).resolve(request);
-  return ownFile(resolveFilename.call(this, request, parent, ...rest));
+  return ownFile(resolveFilename.call(this, ownSpecifier(request), parent, ...rest));
 };
 
 if (Module.registerHooks) {
   Module.registerHooks({
-    resolve: (specifier, context, next) => ownResolution(next(specifier, ownContext(specifier, context))),
+    resolve: (specifier, context, next) => ownResolution(next(ownSpecifier(specifier), ownContext(specifier, context))),
   });
 } else if (isMainThread) {
   Module.register?.('./hooks.mjs', pathToFileURL(__filename));

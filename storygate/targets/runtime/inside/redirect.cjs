@@ -35,6 +35,9 @@ function ownFile(file) {
   return own;
 }
 
+/** Next.js's bundler drops an import of `server-only`, a marker that is missing or throws elsewhere. Any module will do. */
+const ownSpecifier = (specifier) => (specifier === 'server-only' && process.env.STORYGATE_RECORDER ? __filename : specifier);
+
 const pathOf = (url) => (url?.startsWith('file:') ? fileURLToPath(url) : '');
 
 /**
@@ -63,4 +66,4 @@ function ownResolution(resolved) {
   return own === file ? resolved : { url: pathToFileURL(own).href + url.search + url.hash, shortCircuit: true };
 }
 
-module.exports = { note, ownContext, ownFile, ownImporter, ownResolution };
+module.exports = { note, ownContext, ownFile, ownImporter, ownResolution, ownSpecifier };
