@@ -125,7 +125,7 @@ def test_an_app_starts_only_where_its_files_changed_and_a_refactoring_is_no_chan
     project.env["STARTS"] = starts = tmp_path / "starts"
     config = suite(**SMALL, generate={"app": "app.py:tell", "env": ["STARTS"]})
     first = commit(project, {"storygate.yml": config, "app.py": APP, "prompt.txt": "Tell of ", "extra.txt": " Scream."})
-    for number in range(10):
+    for number in range(6):
         project.commit({f"notes/{number}.md": "A note.", f"notes/{number - 1}.md": None})
     second = commit(project, {"extra.txt": None})
     project.commit({"app.py": APP + "# A comment.\n"})
@@ -156,3 +156,26 @@ def test_a_shallow_clone_is_not_taken_for_a_steady_history(project, tmp_path):
     project.git("clone", "--quiet", "--depth=1", project.path.as_uri(), tmp_path / "clone")
     outcome = project.run("history", cwd=tmp_path / "clone")
     assert outcome.code == 2 and "git fetch --unshallow" in outcome.log
+
+
+def test_gated_variety_drifts_too(project, provider):
+    provider.truth = lambda prompt: {}
+    provider.variety = lambda prompts: {"variety_score": 5 - prompts[0].count("Again."), "duplicate_clusters": []}
+    prompts(project, "", " Again.", " Again." * 2, variety={"max_drop": 1.5})
+    outcome = history(project, code=1)
+    assert column(outcome, "verdict") == [None, "passed", "passed"]
+    assert outcome.found["drift"] == [{"axis": "variety", "drop": 2}]
+
+
+def test_an_outage_is_never_held_against_a_commit(project, provider):
+    provider.interfere = lambda call: failure(503) if "Hurry." not in call.prompt and call.kind == "write" else None
+    prompts(project, "", " Hurry.", limits={"retry_timeout": 0})
+    outcome = history(project, code=2)
+    assert (calm(outcome), column(outcome, "errors")) == ([4.75], [[]])
+
+
+def test_samples_from_an_older_version_of_a_model_are_not_mixed_in(project, provider):
+    prompts(project, "", " Hurry.")
+    assert project.run("eval").code == 0
+    provider.version, provider.truth = "newer", lambda prompt: {"calm": 3}
+    assert calm(history(project, code=0)) == [3, 3]

@@ -89,16 +89,16 @@ class Trees:
         while self._alive:
             await self._alive.popitem()[1].variant.source.close()
 
-    def _snapshot(self, commit: str) -> Snapshot:
+    def snapshot(self, commit: str) -> Snapshot:
         return Snapshot(self._today.suites.proposed.snapshot.repository, commit, commit)
 
     def _suites(self, commit: str) -> Suites:
         """Their `ruling` has the commit's own `generate`, or today's when it has no config."""
         suites = self._today.suites
-        return load_suites(self._snapshot(commit), suites.proposed.snapshot, suites.path, self._today.options)
+        return load_suites(self.snapshot(commit), suites.proposed.snapshot, suites.path, self._today.options)
 
     def _source(self, commit: str, suites: Suites) -> Source:
-        source = sources_of(self._snapshot(commit), suites, self._today.options)["base"]
+        source = sources_of(self.snapshot(commit), suites, self._today.options)["base"]
         return replace(source, label=label_of(commit))
 
     def _untaken(self, source: Source, suites: Suites) -> Survey:

@@ -8,6 +8,7 @@ from storygate.changes.git import Snapshot
 from storygate.changes.log import Commit, commits_back_from
 from storygate.engine.change import Change
 from storygate.engine.history.trees import NOT_THE_COMMITS_FAULT, NothingToRun, Trees, label_of
+from storygate.engine.history.watchlist import Watchlist
 from storygate.engine.survey import Survey
 from storygate.errors import StorygateError
 
@@ -54,16 +55,16 @@ class Walk:
         tip, since = span.tip, span.since
         version = await self._add(tip.commit)
         looked_at = tip.commit
-        files = await self._source_files(looked_at)
+        watchlist = await self._watchlist(looked_at)
         for commit in commits_back_from(tip.repository, tip.commit, since.commit if since else None):
-            if self._may_change_requests(commit, files, version):
+            if self._may_change_requests(commit, watchlist):
                 _log.info("Commit %s may have changed the requests", label_of(commit.sha))
                 if not await self._are_alike(commit.parent, looked_at):
                     if not since and self._has_enough():
                         return
                     version = await self._add(commit.parent)
                 looked_at = commit.parent
-                files = await self._source_files(looked_at)
+                watchlist = await self._watchlist(looked_at)
             version.oldest = commit.parent
         self.reached_the_end = True
 
@@ -92,19 +93,23 @@ class Walk:
             return isinstance(await self._trees.problem(older), NothingToRun)
         return not (await self._trees.change(older, newer)).is_found
 
-    async def _source_files(self, commit: str) -> set[str] | None:
-        """None when any file may be one."""
+    async def _watchlist(self, commit: str) -> Watchlist:
         if await self._trees.problem(commit):
-            return self._trees.files_in_reach(commit)
+            paths = self._trees.files_in_reach(commit)
+            return Watchlist(snapshot=self._trees.snapshot(commit), paths=paths, config=self._config)
         survey = await self._trees.survey(commit)
-        files = {*survey.file_hashes(), *survey.lock_hashes()}
-        runs_what_setup_built = not files <= survey.variant.source.snapshot.blobs.keys()
-        return None if runs_what_setup_built else {*files, *survey.variant.target.opened_files(), self._config}
+        snapshot, files = survey.variant.source.snapshot, {*survey.file_hashes(), *survey.lock_hashes()}
+        return Watchlist(
+            snapshot=snapshot,
+            paths=files | survey.variant.target.opened_files(),  # with those that it looked for in vain
+            config=self._config,
+            has_everything=not files <= snapshot.blobs.keys(),
+        )
 
-    def _may_change_requests(self, commit: Commit, files: set[str] | None, version: Version) -> bool:
-        if files is None or commit.touched & files:
+    def _may_change_requests(self, commit: Commit, watchlist: Watchlist) -> bool:
+        if watchlist.is_touched_by(commit):
             return True
-        # The app can't have shown that it read a file which is now gone.
-        if commit.deleted and not isinstance(version.problem, NothingToRun):
-            return bool(commit.deleted & self._trees.files_in_reach(commit.parent))
-        return False
+        if isinstance(self.versions[-1].problem, NothingToRun):
+            return False
+        deleted = set(filter(watchlist.may_have_held, commit.deleted))
+        return bool(deleted and deleted & self._trees.files_in_reach(commit.parent))
