@@ -82,7 +82,7 @@ def measure(change, trials):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("scenarios", nargs="*", default=SCENARIOS)
     arguments = parser.parse_args()
     print("| Change | Right | Wrong | Outputs |\n|---|--:|--:|--:|")
