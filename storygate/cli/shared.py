@@ -7,6 +7,7 @@ import click
 
 from storygate.changes.git import Repository
 from storygate.cli.log import start_log
+from storygate.report.cause import PATCH_FILE, guilty_edits
 from storygate.report.files import write_reports
 from storygate.report.terminal import print_result, progress, say
 from storygate.result import Result
@@ -49,6 +50,8 @@ def run_and_tell(run: Callable[[Callable[[int, int], None]], Result], out: Path 
     if out:
         write_reports(result, out)
     print_result(result)
+    if out and guilty_edits(result):
+        say(f"{out / PATCH_FILE} reverts that alone. Use it with `git apply`, in the repository's root.")
     if result.outputs:
         say(f"Every output is in {out / 'report.html'}." if out else "Add --out DIR for a report with every output.")
     return result

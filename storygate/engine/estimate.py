@@ -18,7 +18,10 @@ Counts = dict[tuple[Survey, str], int]  # of samples, by variant and case
 
 def estimate(comparison: Comparison) -> str:
     sets = len(comparison.surveys) if comparison.config.variety_pass and len(comparison.cases) > 1 else 0
-    return estimate_for(comparison, *_sample_counts(comparison), sets=sets)
+    told = estimate_for(comparison, *_sample_counts(comparison), sets=sets)
+    if comparison.has_baseline and comparison.change.is_found and comparison.config.gate.blame:
+        return f"{told}\nIf a change of several edits is blocked, the search for its cause takes more."
+    return told
 
 
 def estimate_for(comparison: Comparison, least: Counts, most: Counts, *, sets: int) -> str:

@@ -21,6 +21,12 @@ def _count(number: int, noun: str) -> str:
 
 
 def why_skipped(comparison: Comparison) -> str:
+    base, head = (survey.variant.source.snapshot for survey in comparison.surveys.values())
+    if base.tree == head.tree:
+        return (
+            "No prompt changed. Base and head are the same commit, with no uncommitted edit. "
+            "To check a commit that is already on the default branch, name an earlier one, as in `--base HEAD~1`."
+        )
     return " ".join(filter(None, ["No prompt changed.", comparison.change.basis, _unreached_edits(comparison)]))
 
 

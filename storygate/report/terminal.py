@@ -58,8 +58,6 @@ def print_result(result: Result) -> None:
     say(suite + headline(result), _VERDICT_COLOURS[result.verdict], bold=True)
     for line in _some(cause.cause_with_edits(result)):
         say(line)
-    if cause.guilty_edits(result):
-        say(f"The --out folder gets {cause.PATCH_FILE}, which reverts that alone. Use it with `git apply`.")
 
 
 def _some(notes: list[str]) -> list[str]:

@@ -177,7 +177,9 @@ class Axis(Strict):
     traps: Traps | None = Field(None, description="Faults that the judge looks for once the checks hold.")
     max_drop: Amount | None = Field(None, description="The largest fall of the mean that passes.")
     advisory: bool = Field(False, description="Show the axis, but never block on it.")
-    floor: Score | None = Field(None, description="Block when a head output scores under this and base has none.")
+    floor: Score | None = Field(
+        None, description="Block when a head output scores under this, unless base's do so as often."
+    )
     taught_by: TaughtBy | None = Field(None, description="Grade only once the prompt gives this lesson.")
 
     @model_validator(mode="after")

@@ -149,3 +149,8 @@ def test_no_reader_sees_an_apps_variable_or_a_token_in_an_address_but_graders_do
     shown = run.log + "".join(file.read_text() for file in run.out.iterdir())
     assert "acme-4711" not in shown
     assert "t0k3n" not in shown
+
+
+def test_a_skip_on_the_default_branch_says_that_there_was_nothing_to_compare(project):
+    project.commit({"storygate.yml": suite(**SMALL), "prompt.md": CALM}).commit({"prompt.md": HARMFUL})
+    assert "--base HEAD~1" in project.check().is_("skipped").result["skipped_because"]
