@@ -58,7 +58,8 @@ APPS = {"OpenAI, Python": ("app.py", OPENAI_APP), "Vercel AI, Node": ("app.mjs",
 
 
 async def paired_seconds(project, pairs, size):
-    """The app's times, direct and recorded."""
+    """The app's times, direct and recorded, and the recorder's CPU time for all of them."""
+    began = time.thread_time()
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, project.env):
         gateway = Gateway(Caller(Limits(max_cost=1000)), lambda: Store(Path(folder)))
         recorder = Recorder(Generate(app="app.py:tell"), untrusted=False)
@@ -73,7 +74,7 @@ async def paired_seconds(project, pairs, size):
         await gateway.close()
     if app.returncode or gateway.spend().calls != pairs + 1:
         sys.exit("The app's calls did not all go through.")
-    return json.loads(printed)
+    return json.loads(printed) | {"cpu": time.thread_time() - began}
 
 
 def print_added(title, first_column, timings):
@@ -81,13 +82,16 @@ def print_added(title, first_column, timings):
     for name, seconds in timings.items():
         added = [recorded - direct for direct, recorded in zip(seconds["direct"], seconds["recorded"], strict=True)]
         figures = [median(seconds["direct"]), median(seconds["recorded"]), median(added), quantiles(added, n=20)[-1]]
+        figures.append(seconds["cpu"] / len(added))
         rows.append([name, len(added), *(f"{1000 * figure:.1f}" for figure in figures)])
-    print_table(title, [first_column, "Pairs", "Direct, ms", "Recorded, ms", "Added, median", "95th percentile"], rows)
+    header = [first_column, "Pairs", "Direct", "Recorded", "Added, median", "95th percentile", "The recorder's CPU"]
+    print_table(f"{title}, in milliseconds", header, rows)
 
 
 def call():
     with scratch_project(AppProvider) as project:
         project.provider.act = lambda call: Turn(STORY)
+        asyncio.run(paired_seconds(project, 1, 2_000))  # loads the recorder's libraries and the prices
         sizes = {"2 kB": (200, 2_000), "50 kB": (200, 50_000), "1 MB": (40, 1_000_000)}
         timings = {name: asyncio.run(paired_seconds(project, *size)) for name, size in sizes.items()}
     print_added("A call whose reply has 1,300 words", "Prompt", timings)
