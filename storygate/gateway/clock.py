@@ -44,7 +44,11 @@ def without_clock(text: str, *, since: float | None = None) -> str:
             is_now = minute % 30 in past_a_half_hour
         return f"<now {bool(found[3])} {hours_in_use}>" if is_now else found[0]
 
-    text = re.sub(_TIME, hide_time, text)
+    # Each search has a far quicker one before it, since a request may hold megabytes of images.
+    if re.search(r":[0-9]{2}", text):
+        text = re.sub(_TIME, hide_time, text)
+    if not any(str(int(moment))[:5] in text for moment in (_STARTED - 1, now)):
+        return text
     return _TIMESTAMP.sub(lambda found: "<timestamp>" if _STARTED - 1 <= int(found[1]) <= now else found[0], text)
 
 
