@@ -22,7 +22,12 @@ class Command(Target):
     async def run(self, case: Case, seed: int, recording: Recording) -> str:
         if isinstance(recording, Probe):
             return await self._run(case, seed, recording)
-        gateway, key = recording.gateway, self._output_key(case)
+        key = self._output_key(case)
+        async with recording.gateway.turn(key, recording.number):
+            return await self._output(key, case, seed, recording)
+
+    async def _output(self, key: str, case: Case, seed: int, recording: Recording) -> str:
+        gateway = recording.gateway
         if recording.mode != "live" and (stored := gateway.stored(key, recording.number)):
             return stored.text
         if recording.mode == "stored" and not self._uses_recorder:

@@ -123,6 +123,17 @@ def test_litellm_is_imported_only_to_make_a_call_of_storygates_own(project, prov
     assert len(provider.calls) == (4 if is_judged else 2)
 
 
+def test_two_runs_at_once_run_a_command_once_for_each_sample(project):
+    generate = {"command": f"sleep 1; echo >> {project.root / 'runs'}; cat prompt.md"}
+    settings = {"watch": ["prompt.md"], "cases": [{"animal": "fox"}], "judge": None, "axes": {"length": {"words": 8}}}
+    project.propose({"prompt.md": HARMLESS}, generate=generate, gate=ONCE, **settings)
+    runs = [project.start("check")[0] for _ in range(2)]
+    for process in runs:
+        process.join()
+    assert [process.exitcode for process in runs] == [0, 0]
+    assert len((project.root / "runs").read_text()) == 2 + 2 * 2  # each run also probes each side once
+
+
 def test_a_missing_key_or_a_dead_judge_is_found_before_any_call(project, provider):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
