@@ -123,9 +123,9 @@ class Project:
         process.start()
         return process, log
 
-    def run(self, *args, cwd=None, env=None, out=None):
+    def run(self, *args, cwd=None, env=None, out=None, timeout=240):
         process, log = self.start(*args, cwd=cwd, env=env)
-        process.join(240)
+        process.join(timeout)
         process.kill()
         return Outcome(process.exitcode, log.read_text(), out)
 
