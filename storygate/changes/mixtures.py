@@ -1,6 +1,8 @@
 """The edits between two snapshots, and head's tree with any of them reverted."""
 
+import ast
 import contextlib
+import warnings
 from collections.abc import Collection, Iterable
 
 from storygate.changes.edits import EditedFile
@@ -36,6 +38,12 @@ class Mixtures:
         """What `git apply` needs, at head, to revert those edits."""
         return self._head.diff(self.without(reverted), list(self._texts(reverted)))
 
+    def breaks_python(self, reverted: Collection[int]) -> bool:
+        """Whether a file that parses at head no longer does. That is far quicker to learn than by running it."""
+        texts = self._texts(reverted)
+        edited = (file for file in self._files if file.path in texts and file.path.endswith(".py"))
+        return any(not _parses(texts[file.path]) and _parses(file.text(())) for file in edited)
+
     def _texts(self, reverted: Collection[int]) -> dict[str, str]:
         texts, first = {}, 0
         for file in self._files:
@@ -43,3 +51,12 @@ class Mixtures:
                 texts[file.path] = file.text(own)
             first += len(file.edits)
         return texts
+
+
+def _parses(source: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    return True

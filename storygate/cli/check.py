@@ -13,6 +13,7 @@ from storygate.engine import gate
 from storygate.engine.options import Options, parse_shard, suite_folder
 from storygate.errors import StorygateError
 from storygate.report.terminal import say
+from storygate.report.verdict import headline
 from storygate.result import Result
 
 
@@ -69,7 +70,7 @@ def check(
 
         def run(path: str, advance: Callable[[int, int], None]) -> Result:
             try:
-                return gate.check(*sides(), path, replace(options, progress=advance))
+                return gate.check(*sides(), path, replace(options, progress=advance, on_verdict=_tell_early))
             except StorygateError as error:
                 return Result(verdict="error", config=path, errors=[gate.describe(error)])
 
@@ -79,6 +80,10 @@ def check(
             return 0
         folders = {path: out and suite_folder(out, path, paths) for path in paths}
         return max(run_and_tell(functools.partial(run, path), folder).exit_code for path, folder in folders.items())
+
+
+def _tell_early(result: Result) -> None:
+    say(f"{headline(result)}. Looking for the cause.", to_stderr=True)
 
 
 def _dry_run(preview: gate.Preview) -> None:

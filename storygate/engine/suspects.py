@@ -1,5 +1,6 @@
 """The edits that blame chooses among: those that reach the requests, grouped so that each revert still runs."""
 
+import itertools
 import logging
 import re
 from collections.abc import Sequence
@@ -20,7 +21,9 @@ from storygate.suite.text import read_text
 
 Group = frozenset[int]  # places in `Mixtures.edits`
 MOST_GROUPS = 32  # a change with more edits is searched in runs of neighbours
+_FEWEST_BLOCKS = 4
 _MOST_PARTNERS = 4
+_MOST_TREES = 48  # each starts the app. After that, a file whose edits don't run apart is one suspect
 _TREES_AT_ONCE = 3
 _GENERATE_BLOCK = re.compile(r"^generate:.*\n?(?:[ \t#].*\n?|\n)*", re.MULTILINE)
 _log = logging.getLogger(__name__)
@@ -31,6 +34,7 @@ class Suspects:
         self._comparison = comparison
         self._base, self._head = comparison.surveys["base"], comparison.surveys["head"]
         self.mixtures = Mixtures(self._base.variant.source.snapshot, self._head.variant.source.snapshot, self._paths())
+        self._trees_tried = 0
         settings = self._lines_of_settings()
         # An edit to the ruler changes no request, so of the config only `generate` is searched.
         self.places = [
@@ -44,8 +48,7 @@ class Suspects:
 
     async def groups(self, cases: Sequence[str]) -> list[Group]:
         """Each is tried alone on these cases, with no model call."""
-        size = ceil(len(self.places) / MOST_GROUPS)
-        groups = [frozenset(self.places[start : start + size]) for start in range(0, len(self.places), size)]
+        groups = self._first_groups()
         if len(groups) == 1:
             return groups
         head = await self._head.again(cases)
@@ -56,6 +59,12 @@ class Suspects:
 
         await each(groups, try_reverting, at_once=_TREES_AT_ONCE)
         while len(reaches) > 1 and (broken := [group for group in reaches if reaches[group] is None]):
+            if self._trees_tried >= _MOST_TREES:
+                files = {edit.file for group in broken for edit in self.edits_in(group)}
+                joined = [group for group in reaches if any(edit.file in files for edit in self.edits_in(group))]
+                reaches = {group: outcome for group, outcome in reaches.items() if group not in joined}
+                await try_reverting(frozenset().union(*joined))
+                break
             group = min(broken, key=min)
             del reaches[group]
             # The other half of a pair, such as an `if` and its `endif`, most often fails alone too.
@@ -69,6 +78,23 @@ class Suspects:
             reaches[group | partner] = outcome
         return sorted((group for group in reaches if reaches[group]), key=min)
 
+    def _first_groups(self) -> list[Group]:
+        """Too many edits are joined where their lines touch, which seldom splits a statement, and then in runs."""
+        if len(self.places) <= MOST_GROUPS:
+            return [frozenset([place]) for place in self.places]
+        edits, blocks = self.mixtures.edits, [[self.places[0]]]
+        for previous, place in itertools.pairwise(self.places):
+            if edits[place].file != edits[previous].file or edits[place].line > edits[previous].line + 1:
+                blocks.append([])
+            blocks[-1].append(place)
+        if len(blocks) < _FEWEST_BLOCKS:  # a prompt that was rewritten from top to bottom
+            blocks = [[place] for place in self.places]
+        by_file = [list(own) for _, own in itertools.groupby(blocks, key=lambda block: edits[block[0]].file)]
+        if len(by_file) >= MOST_GROUPS:
+            by_file = [blocks]
+        size = ceil(len(blocks) / (MOST_GROUPS + 1 - len(by_file)))  # each file's last run may be a short one
+        return [frozenset().union(*own[start : start + size]) for own in by_file for start in range(0, len(own), size)]
+
     def survey_without(self, group: Group, cleanup: AsyncExitStack) -> Survey:
         """Head without these edits, as one more variant. Its survey is not yet taken."""
         comparison, suites = self._comparison, self._comparison.suites
@@ -81,6 +107,9 @@ class Suspects:
 
     async def _reaches(self, group: Group, head: Survey, cases: Sequence[str]) -> bool | None:
         """Whether reverting the group changes a request. None when the app then doesn't run."""
+        if self.mixtures.breaks_python(group):
+            return None
+        self._trees_tried += 1
         try:
             async with AsyncExitStack() as cleanup:
                 mixture = self.survey_without(group, cleanup)

@@ -70,3 +70,16 @@ def test_a_search_that_breaks_off_leaves_the_verdict(project, provider):
 def test_it_can_be_turned_off(project):
     run = project.propose({"prompt.md": HARMFUL}, gate={"blame": False, "samples": 1}, **TWO_CASES).check()
     assert run.is_("blocked").result["blame"] is None
+
+
+def test_a_large_refactoring_beside_the_cause_starts_few_trees(project):
+    def code(name):
+        helpers = "".join(f"def {name}{number}(\n    {name},\n):\n    return {name}\n\n\n" for number in range(30))
+        return f"{helpers}def build(case):\n    return {name}7(open('tone.txt').read() + case['animal'])\n"
+
+    base, head = {"b.py": code("old"), "tone.txt": "soothing"}, {"b.py": code("new"), "tone.txt": "frightening"}
+    project.propose(head, base, generate={"model": "openai/writer", "prompt": "b.py:build"}, **TWO_CASES)
+    run = project.check("--verbose").is_("blocked")
+    assert causes(run) == [("tone.txt", 1, "frightening")]
+    assert run.log.index("Looking for the cause") < run.log.index("Cause:")
+    assert run.log.count("At a mixture of edits") <= 60
