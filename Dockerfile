@@ -9,6 +9,8 @@ COPY storygate/targets/runtime/tsx/package.json storygate/targets/runtime/tsx/pa
 RUN npm ci --ignore-scripts --no-audit --no-fund
 
 FROM ${PYTHON_IMAGE}
+# An image that is built once is worth litellm's bytecode. One that is built in every job isn't: most call no model.
+ARG FOR_RELEASE=false
 COPY . /source
 RUN /source/image/build
 COPY --from=node /usr/local/bin/node /usr/local/bin/node

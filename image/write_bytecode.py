@@ -12,11 +12,10 @@ from pathlib import Path
 
 import storygate
 
-MODULES = [
-    "storygate.github.action",
+FOR_A_SKIP = ["storygate.cli.main", "storygate.github.action", "aiohttp.web"]
+FOR_MODELS = [
     "storygate.gateway.litellm_api",
     "openai.resources",  # litellm loads it at the first call
-    "aiohttp.web",
     "jsonschema",
     "rich.table",
     "rich.progress",
@@ -25,6 +24,6 @@ MODULES = [
 gc.disable()  # these objects all stay
 os.environ["GIT_PYTHON_REFRESH"] = "quiet"  # git is still being installed
 compileall.compile_dir(Path(storygate.__file__).parent, quiet=1)
-for module in MODULES:
+for module in FOR_A_SKIP + (FOR_MODELS if os.environ["FOR_RELEASE"] == "true" else []):
     importlib.import_module(module)
 gc.freeze()

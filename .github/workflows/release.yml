@@ -25,7 +25,7 @@ jobs:
           persist-credentials: false
       - run: scripts/install dev && npm ci --prefix tests
       - name: Build the image, and see it block a harmful edit
-        run: .venv/bin/python scripts/try-image --tag "${IMAGE:?Set the repository variable IMAGE}:candidate"
+        run: .venv/bin/python scripts/try-image --for-release --tag "${IMAGE:?Set the repository variable IMAGE}:candidate"
       - name: Publish that image, and tag the release
         env:
           GH_TOKEN: ${{ github.token }}

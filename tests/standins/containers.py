@@ -28,9 +28,9 @@ class Image:
     engine: str
     tag: str
 
-    def build_command(self, source, *, python_image, node_image):
-        bases = {"PYTHON_IMAGE": python_image, "NODE_IMAGE": node_image}
-        arguments = [f"--build-arg={name}={image}" for name, image in bases.items() if image]
+    def build_command(self, source, *, python_image, node_image, for_release=False):
+        values = {"PYTHON_IMAGE": python_image, "NODE_IMAGE": node_image, "FOR_RELEASE": for_release and "true"}
+        arguments = [f"--build-arg={name}={value}" for name, value in values.items() if value]
         at_once = ["--jobs=0"] if self.engine == "buildah" else []  # Docker builds stages side by side unasked
         return [self.engine, "build", "--no-cache", f"--tag={self.tag}", *at_once, *arguments, source]
 
