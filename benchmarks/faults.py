@@ -159,6 +159,9 @@ def pull_request(project: Project, provider: FaultyProvider, seed: int) -> dict[
     click.echo(f"Run {seed}: {told}", err=True)
     result = run.read("result.json") if run.code >= 0 else ""
     failures = run.result["failures"] if result else []
+    blamed_on_the_change = OUTAGE in str(failures) or "Sorry, no tale" in result
+    if blamed_on_the_change:
+        click.echo(f"Run {seed}: an outage was counted. Its failures: {failures}", err=True)
     files = [path for path in project.root.rglob("*") if path.is_file()]
     return {
         "runs": 1,
@@ -170,7 +173,7 @@ def pull_request(project: Project, provider: FaultyProvider, seed: int) -> dict[
         "right verdicts": run.code == harmful,
         "errors": run.code not in (0, 1),
         "regressions passed": harmful and run.code == 0,
-        "outages counted as failures": OUTAGE in str(failures) or "Sorry, no tale" in result,
+        "outages counted as failures": blamed_on_the_change,
         "runs that wrote a key": any(KEY.encode() in path.read_bytes() for path in files),
         # One that was finished and isn't in the result was paid for again.
         "samples bought twice": max(0, len(finished - set(SIGNED.findall(result))) - len(failures)),

@@ -18,6 +18,8 @@ T = TypeVar("T")
 MOST_CALLS = 500
 _MOST_PLACEHOLDERS = 30
 _SECONDS_AFTER_A_PLACEHOLDER = 5
+_SECONDS_OF_A_DELAY = 5  # on top of the model's own time, as in an outage
+_SECONDS_OF_AN_UNREAD_REPLY = 0.25  # that one is still on its way after the app has returned
 
 
 class Interrupted(Exception):
@@ -28,6 +30,7 @@ class Recording:
     def __init__(self, gateway: Gateway, *, case: str, number: int, mode: Mode, hides_clock: bool = True) -> None:
         self.gateway, self.case, self.number, self.mode = gateway, case, number, mode
         self.waits = Waits()
+        self.may_have_given_up = False  # the app may have stopped waiting for a reply, with no sign of it
         self._hides_clock, self._began = hides_clock, time.time()
         self._asked: list[asyncio.Task[Exchange]] = []
         self._repeats: Counter[str] = Counter()
@@ -61,7 +64,9 @@ class Recording:
             running.cancel()
             await asyncio.gather(running, return_exceptions=True)
         if not self.has_failed or isinstance(self._failure.result(), Interrupted):
+            ended = time.monotonic()
             await asyncio.gather(*self._asked)
+            self.may_have_given_up |= time.monotonic() - ended > _SECONDS_OF_AN_UNREAD_REPLY
         if self.has_failed:
             raise self._failure.result()
         return running.result()
@@ -72,8 +77,12 @@ class Recording:
         asking = asyncio.create_task(self._exchange(request, self._key(request), relay))
         asking.add_done_callback(self._note_failure)
         self._asked.append(asking)
+        asked = time.monotonic()
         with self.waits.waiting():
-            return (await asyncio.shield(asking)).reply
+            reply = (await asyncio.shield(asking)).reply
+        if relay and time.monotonic() - asked - reply.seconds > _SECONDS_OF_A_DELAY:
+            self.may_have_given_up = True
+        return reply
 
     async def ask_last(self, request: Request) -> Reply:
         """For a request whose reply is the output itself."""

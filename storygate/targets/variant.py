@@ -24,6 +24,7 @@ class Outcome:
     trace: Trace
     failure: Exception | None = None
     guessed: bool = False  # placeholders were among its replies
+    may_have_given_up: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,11 @@ class Variant:
 
     async def sample(self, case: str, number: int, *, gateway: Gateway, mode: Mode) -> Outcome:
         recording = functools.partial(Recording, gateway, mode=mode)
-        return await self._run(self.cases[case], number, recording)
+        outcome = await self._run(self.cases[case], number, recording)
+        if outcome.may_have_given_up and mode == "buy":
+            # The output may be an apology for a wait of ours. The store now answers at once, so run it again.
+            return await self._run(self.cases[case], number, recording)
+        return outcome
 
     async def probe(self, case: Case, number: int, *, gateway: Gateway) -> Outcome:
         """What a sample would ask, found with no key."""
@@ -63,5 +68,10 @@ class Variant:
             except (SampleFailed, NotStored) as error:
                 failure = error
             guessed = isinstance(recording, Probe) and recording.placeholders > 0
-            return Outcome(trace=Trace.of(recording.exchanges, returned), failure=failure, guessed=guessed)
+            return Outcome(
+                trace=Trace.of(recording.exchanges, returned),
+                failure=failure,
+                guessed=guessed,
+                may_have_given_up=recording.may_have_given_up,
+            )
         raise Outage(f"At {self.label}, the app's calls for case `{case.id}` kept breaking off. Run again.")
