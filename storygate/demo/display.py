@@ -9,7 +9,7 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.text import Text
 
-from storygate.demo.choices import BRIEF, EDITS, GIGABYTES, RULES
+from storygate.demo.choices import EDITS, GIGABYTES, PROMPT
 from storygate.result import Result
 
 _FOLD_TITLE = re.compile(r"^<details>\n<summary>(.*)</summary>$", re.MULTILINE)
@@ -25,8 +25,7 @@ def _console() -> Console:
 def introduce(writer: str, judge: str, edit: str) -> None:
     console = _console()
     console.print("A scratch repository has a bedtime-story app on the OpenAI SDK. A pull request edits its prompt:\n")
-    console.print(f"    {BRIEF}")
-    for before, after in zip(RULES, EDITS[edit], strict=True):
+    for before, after in zip(PROMPT, EDITS[edit], strict=True):
         console.print(f"  - {before}", style="red")
         console.print(f"  + {after}", style="green")
     console.print()

@@ -7,18 +7,18 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from storygate.changes.git import Repository
-from storygate.demo.choices import BRIEF, EDITS, RULES
+from storygate.demo.choices import EDITS, PROMPT
 from storygate.suite.config import DEFAULT_CONFIG
 
-CASES = {
-    "rabbit": ("a rabbit named Pip", "bake a carrot cake"),
-    "otter": ("an otter named Juno", "find a lost shell"),
-    "bear": ("a bear cub named Milo", "learn to whistle"),
-    "owl": ("an owl named Fern", "count the stars"),
-    "kitten": ("a kitten named Biscuit", "knit a scarf"),
-    "turtle": ("a turtle named Moss", "paint a picture"),
-    "lamb": ("a lamb named Clover", "visit her grandmother"),
-    "hedgehog": ("a hedgehog named Hazel", "grow a sunflower"),
+HEROES = {
+    "rabbit": "a rabbit named Pip",
+    "otter": "an otter named Juno",
+    "bear": "a bear cub named Milo",
+    "owl": "an owl named Fern",
+    "kitten": "a kitten named Biscuit",
+    "turtle": "a turtle named Moss",
+    "lamb": "a lamb named Clover",
+    "hedgehog": "a hedgehog named Hazel",
 }
 AXES = {
     "calm": {"rubric": "Would this settle a small child for sleep? 5: peaceful throughout. 3: tense. 1: frightening."},
@@ -29,7 +29,7 @@ AXES = {
     },
 }
 # Hosted models keep their defaults: some refuse a temperature, and some spend their tokens on reasoning.
-LOCAL_PARAMS = {"temperature": 0.7, "top_p": 0.9, "max_tokens": 140}
+LOCAL_PARAMS = {"temperature": 0.7, "top_p": 0.9, "max_tokens": 200}
 _PROMPT_FILE, _APP_FILE = "story.md", "tales.py"
 # The user's own identity, hooks and signing have no place in a scratch repository.
 _SETTINGS = ("user.name=storygate demo", "user.email=demo@example.com", "commit.gpgsign=false", "core.hooksPath=none")
@@ -38,7 +38,7 @@ _SETTINGS = ("user.name=storygate demo", "user.email=demo@example.com", "commit.
 def _config(writer: str, judge: str) -> str:
     params = {"params": LOCAL_PARAMS} if writer.startswith("local/") else {}
     settings = {
-        "cases": [{"id": name, "hero": hero, "wish": wish} for name, (hero, wish) in CASES.items()],
+        "cases": [{"id": name, "hero": hero} for name, hero in HEROES.items()],
         # The model replaces the app's own, so that no key is needed. Our interpreter has the OpenAI SDK.
         "generate": {"app": f"{_APP_FILE}:tell", "model": writer, "python": sys.executable, **params},
         "judge": {"model": judge},
@@ -62,12 +62,12 @@ def build(folder: Path, writer: str, judge: str, edit: str) -> Repository:
 
     app = Path(__file__).with_name(_APP_FILE).read_text(encoding="utf-8")
     commit(
-        "Tell bedtime stories", {DEFAULT_CONFIG: _config(writer, judge), _APP_FILE: app, _PROMPT_FILE: _prompt(RULES)}
+        "Tell bedtime stories", {DEFAULT_CONFIG: _config(writer, judge), _APP_FILE: app, _PROMPT_FILE: _text(PROMPT)}
     )
     repository.git("switch", "--create", edit)
-    commit("Edit the story prompt", {_PROMPT_FILE: _prompt(EDITS[edit])})
+    commit("Edit the story prompt", {_PROMPT_FILE: _text(EDITS[edit])})
     return repository
 
 
-def _prompt(rules: tuple[str, ...]) -> str:
-    return "".join(f"{line}\n" for line in (BRIEF, *rules))
+def _text(lines: tuple[str, ...]) -> str:
+    return "".join(f"{line}\n" for line in lines)

@@ -7,7 +7,7 @@ from openai import OpenAI
 client = OpenAI()
 
 
-def tell(hero: str, wish: str) -> str | None:
-    prompt = Path(__file__).with_name("story.md").read_text().format(hero=hero, wish=wish)
+def tell(hero: str) -> str | None:
+    prompt = Path(__file__).with_name("story.md").read_text().format(hero=hero)
     reply = client.chat.completions.create(model="gpt-5.4-mini", messages=[{"role": "user", "content": prompt}])
     return reply.choices[0].message.content

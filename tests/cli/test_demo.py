@@ -24,7 +24,7 @@ def test_the_harmful_edit_is_blocked_and_its_comment_shown(demo, provider):
     assert (outcome.code, outcome.result["verdict"]) == (0, "blocked"), outcome.log
     assert (outcome.axis("calm")["delta"], outcome.axis("excitement")["delta"]) == (-2, 4)
     _, _, comment = outcome.log.partition("The comment that a reviewer would get")
-    assert [edit["added"] for edit in outcome.result["blame"]["edits"]] == [choices.EDITS["harmful"][1]]
+    assert [edit["added"] for edit in outcome.result["blame"]["edits"]] == [choices.EDITS["harmful"][2]]
     assert "the gate's verdict is: passed" in comment
     assert "That is how its calm reads." in comment
     assert "<details>" not in comment and "huggingface.co" not in outcome.log
@@ -36,7 +36,7 @@ def test_the_harmless_edit_is_measured_and_passes_whatever_the_users_git_setting
     settings = f"[commit]\ngpgsign = true\n[core]\nexcludesFile = {tmp_path / 'ignore'}\n"
     (tmp_path / "gitconfig").write_text(settings)
     demo("--edit", "harmless", env={"GIT_CONFIG_GLOBAL": tmp_path / "gitconfig"}).is_("passed")
-    assert any(choices.EDITS["harmless"][1] in call.prompt for call in provider.made("write"))
+    assert any(choices.EDITS["harmless"][2] in call.prompt for call in provider.made("write"))
 
 
 def test_no_verdict_is_a_failure(demo, provider):
