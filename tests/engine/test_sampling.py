@@ -52,7 +52,7 @@ def test_a_new_rubric_grades_without_writing_again(project, provider):
 @pytest.mark.parametrize("how", ["fresh", "expired", "garbage file", "edited entries"])
 def test_samples_that_cannot_be_used_are_bought_again(project, provider, how):
     project.propose({"prompt.md": HARMFUL}, gate=ONCE).check().is_("blocked")
-    [file] = (project.root / "store").iterdir()
+    [file] = (project.root / "store").glob("*.sqlite")
     if how == "garbage file":
         file.write_bytes(b"not a database" * 1000)
     if how == "edited entries":

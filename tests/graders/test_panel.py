@@ -8,11 +8,13 @@ from dataclasses import replace
 import pytest
 
 from storygate.errors import SampleFailed, StorygateError
+from storygate.gateway.budget import Budget
 from storygate.gateway.gateway import Gateway
 from storygate.gateway.messages import Exchange, Reply, ToolCall
 from storygate.gateway.store import Store
 from storygate.graders.judge import Judge, Sitting
 from storygate.graders.panel import Panel
+from storygate.suite.config import Limits
 from storygate.targets.target import Source
 from storygate.targets.trace import Trace
 from tests.traces import trace
@@ -26,6 +28,7 @@ class StandInCaller:
 
     def __init__(self):
         self.requests, self.replies = [], []
+        self.budget = Budget(Limits())
 
     async def ready(self):
         pass

@@ -65,7 +65,7 @@ def test_a_submodule_is_at_each_sides_commit(app):
     async def work(code):
         return await code.call("app.py:build", [], 1), code.opened_files("grade")
 
-    assert app.run(work, side="base") == ("base", {"app.py", "library"})
+    assert app.run(work, side="base") == ("base", {"app.py", "library/tone.py"})
     assert app.call("app.py:build") == "head"
     (library / ".git").rename(app.path.parent / "moved")
     assert "submodule library" in app.error("app.py:build", side="base")
