@@ -36,8 +36,9 @@ def about_reaching_nothing(comparison: Comparison) -> Notice:
 
 
 def _unreached_edits(comparison: Comparison) -> str:
-    snapshots = [survey.variant.source.snapshot for survey in comparison.surveys.values()]
-    files = [path for path in comparison.change.edited_files if all(path in side.blobs for side in snapshots)]
+    # Also those that no case had the code read, such as the prompt of a language that the cases lack.
+    base, head = (survey.files.hashes(ran_whole=False) for survey in comparison.surveys.values())
+    files = sorted(path for path in base.keys() & head.keys() if base[path] != head[path])
     if not files:
         return ""
     more = f" and {len(files) - _MOST_FILES_NAMED} more" if len(files) > _MOST_FILES_NAMED else ""

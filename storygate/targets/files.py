@@ -1,5 +1,6 @@
 """Which files count as prompt files, when the requests themselves can't be known ahead."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -8,6 +9,7 @@ from storygate.changes.git import Snapshot
 from storygate.suite.text import beside
 from storygate.targets.imports import SCRIPTS
 
+_TEMPLATE_TAG = re.compile(r"\{%[-+]?\s*(?:include|import|extends|from)\s([^%]{1,500})%\}")
 CODE = (".py", *SCRIPTS)
 # The start of a quoted text, or what follows a slot in it. A key, as in {"content": ...} or ["content"], is left out.
 _PATH_LITERAL = re.compile(r"""(?:(?<![\[\w])[rf]{0,2}["'`]|\}(?=/))([\w./@+-]{2,200}+)(?=["'`](?!\s*:)|[{$*%])""")
@@ -64,6 +66,16 @@ def named_by_code(snapshot: Snapshot, folder: str, code_files: Iterable[str], te
             if re.search(r"\w\.\w+$", literal) and not literal.endswith(CODE):
                 file_names.add(literal.rpartition("/")[2])
     return found | {path for path in snapshot.blobs if path.rpartition("/")[2] in file_names}
+
+
+def included_by(snapshot: Snapshot, folder: str, templates: Iterable[str]) -> set[str]:
+    """The files and folders that these templates' tags name, in any branch."""
+    found = set()
+    for file, source in snapshot.read_all([path for path in templates if path in snapshot.blobs]).items():
+        for tag in _TEMPLATE_TAG.findall(source.decode(errors="replace")):
+            names = re.findall(r"""["']([^"']+)["']""", tag)
+            found |= {beside(start, name) for start in (folder, posixpath.dirname(file)) for name in names}
+    return found
 
 
 def entries_behind(snapshot: Snapshot, paths: Iterable[str]) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from storygate.changes.git import Snapshot
 from storygate.suite.cases import Case
 from storygate.suite.text import beside
-from storygate.targets.files import entries_behind, named_by_code, named_in, watched
+from storygate.targets.files import entries_behind, included_by, named_by_code, named_in, watched
 from storygate.targets.imports import with_imports
 from storygate.targets.runtime.locks import lock_files
 from storygate.targets.variant import Variant
@@ -45,6 +45,8 @@ class SourceFiles:
     def _might_read(self, opened: Collection[str]) -> set[str]:
         source = self._variant.source
         snapshot, folder, settings = source.snapshot, source.folder, source.settings
+        if settings.is_template:
+            return included_by(snapshot, folder, opened)
         if settings.command and not opened and not any(self._watch):
             return set(snapshot.blobs)  # only Python and Node tell what they read
         files = {*opened, *named_in(snapshot, folder, f"{settings.command or ''} {settings.setup or ''}")}

@@ -154,3 +154,18 @@ def test_no_reader_sees_an_apps_variable_or_a_token_in_an_address_but_graders_do
 def test_a_skip_on_the_default_branch_says_that_there_was_nothing_to_compare(project):
     project.commit({"storygate.yml": suite(**SMALL), "prompt.md": CALM}).commit({"prompt.md": HARMFUL})
     assert "--base HEAD~1" in project.check().is_("skipped").result["skipped_because"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "text"),
+    [
+        ("prompt.md", "{{ animal }}{% if animal == 'bat' %}{% include 'tones/' ~ animal ~ '.md' %}{% endif %}"),
+        ("b.py:build", "def build(case):\n    return open(f'tones/{case[\"animal\"]}.md').read()\n"),
+    ],
+    ids=["template", "builder"],
+)
+def test_a_skip_names_an_edited_prompt_that_no_case_opens(project, entry, text):
+    base = {entry.partition(":")[0]: text} | {f"tones/{animal}.md": "Soothing." for animal in ("fox", "owl", "bat")}
+    head = {"tones/bat.md": "Frightening.", "notes.md": "Hello"}
+    project.propose(head, base, generate={"model": "openai/writer", "prompt": entry}, **SMALL)
+    assert "the edit to tones/bat.md." in project.check().is_("skipped").result["skipped_because"]
