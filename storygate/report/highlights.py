@@ -118,7 +118,9 @@ def finding_note(finding: Finding, *, with_expected: bool = True) -> str:
 
 def finding_example(finding: Finding, cases: list[str]) -> str:
     """For a finding that stands for several cases, each of which may expect another value."""
-    return finding_note(finding, with_expected=len(cases) == 1)
+    if len(cases) == 1:
+        return finding_note(finding)
+    return f"As in {cases[0]}: {finding_note(finding, with_expected=False)}"
 
 
 def reasons(grade: Grade) -> list[str]:

@@ -80,7 +80,7 @@ def _revert(result: Result) -> NextStep | None:
     if not guilty_edits(result):
         return None
     return NextStep(
-        f"Revert the cause alone. `{PATCH_FILE}` is among the run's reports; apply it in the repository's root:",
+        f"Revert the cause alone. Copy `{PATCH_FILE}` from the run's reports to the repository's root, and run:",
         f"git apply {PATCH_FILE}",
     )
 
