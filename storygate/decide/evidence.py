@@ -8,6 +8,7 @@ from storygate.decide.policy import Limit, Policy
 from storygate.decide.stopping import Cell, Series
 
 VARIETY = "variety"
+_FAR_MORE_CUT_OFFS = 0.001  # strict, since it is tested after every wave. A weaker lean only buys more samples
 _UNLIKE_RATES = 0.05  # the significance at which base's outputs under a floor no longer excuse head's
 
 
@@ -67,7 +68,7 @@ class Evidence:
     def cut_offs_lean_to_head(self) -> bool:
         base, head = self.cut_offs()
         only_at_head = head.failed == head.total > 1 and not base.failed
-        return only_at_head or lean_to_head(base, head)
+        return only_at_head or lean_to_head(base, head, _FAR_MORE_CUT_OFFS)
 
     def under_floor(self, axis: str, case: str) -> tuple[Attempts, Attempts]:
         return self._tally([case], lambda sample: axis in sample.under_floor)

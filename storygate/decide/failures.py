@@ -42,7 +42,10 @@ def could_hide_a_drop(base: Attempts, head: Attempts, gated: Sequence[Series], a
 
     Two such failures are a reason to draw more. It takes three to withhold a pass.
     """
-    excess = head.failed - head.total * base.failed / base.total
+    usual = base.failed / base.total
+    excess = head.failed - head.total * usual
+    if at_cap:  # where base fails too, one standard error of the excess is put down to chance
+        excess -= head.total * math.sqrt(usual * (1 - usual) * (1 / base.total + 1 / head.total))
     if excess < _SMALLEST_EXCESS - (not at_cap):
         return False
     for series in gated:

@@ -117,3 +117,19 @@ def test_every_run_ends_within_its_cap(cases, least, more, chance):
             ]
             add(ledger, job.variant, job.case, samples)
     assert all(ledger.count(variant, case) >= least for variant in policy.variants for case in policy.cases)
+
+
+def test_a_few_cut_offs_in_a_first_wave_buy_samples_and_do_not_block():
+    ledger = ledger_of([4] * 10, [4])
+    for case in CASES:
+        add(ledger, "head", case, [{"cut_off": case in "abc"}])
+    assert not Evidence(ledger, POLICY).cut_offs_lean_to_head()
+    assert set(plan(ledger, POLICY)) == {Job("head", case, 4) for case in CASES}
+
+
+@pytest.mark.parametrize(("at_base", "at_head", "withheld"), [(5, 12, False), (0, 7, True), (5, 18, True)])
+def test_failures_withhold_a_pass_only_beyond_what_base_explains(at_base, at_head, withheld):
+    ledger = ledger_of([3.77] * 12, [3.61] * 12)
+    add(ledger, "base", "a", [{"failure": "refused"}] * at_base)
+    add(ledger, "head", "a", [{"failure": "refused"}] * at_head)
+    assert Evidence(ledger, POLICY).failures_hide_a_drop() == withheld
