@@ -18,11 +18,18 @@ from storygate.targets.variant import Variant
 from tests.standins.server import Response
 
 ASK = """\
+import uuid
 import json, os, pathlib, tempfile, urllib.request
 
 def post(route, **body):
     request = urllib.request.Request(os.environ["OPENAI_BASE_URL"] + route, json.dumps(body).encode())
     return json.load(urllib.request.urlopen(request))
+
+def keep(file, text):
+    # Samples run at once, and must never read half a file.
+    draft = file.with_name(f"{file.name}.{uuid.uuid4().hex}")
+    draft.write_text(text)
+    draft.replace(file)
 
 def ask(prompt):
     reply = post("/chat/completions", model="writer", messages=[{"role": "user", "content": prompt}])
@@ -33,21 +40,21 @@ def tell(animal):
     ask(f"Is a {animal} an animal?")
     kept = pathlib.Path(FOLDER, animal)
     if not kept.exists():
-        kept.write_text(ask(f"A tale of a {animal}."))
+        keep(kept, ask(f"A tale of a {animal}."))
     return kept.read_text()
 """
 CACHES_ALL = """
 def tell(animal):
     kept = pathlib.Path(FOLDER, animal)
     if not kept.exists():
-        kept.write_text(ask(f"A TONE tale of a {animal}."))
+        keep(kept, ask(f"A TONE tale of a {animal}."))
     return kept.read_text()
 """
 KEEPS_AN_INDEX = """
 def tell(animal):
     index = pathlib.Path("index.json")
     if not index.exists():
-        index.write_text(json.dumps(post("/embeddings", model="small", input=["tales"])["data"][0]["embedding"]))
+        keep(index, json.dumps(post("/embeddings", model="small", input=["tales"])["data"][0]["embedding"]))
     return ask(f"A TONE tale of a {animal}, near {index.read_text()}.")
 """
 
