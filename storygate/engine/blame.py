@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from storygate.decide.blame import Confirm, Name, Reverted, Search, find_focus, variant_of
+from storygate.decide.blame import MOST_CASES, Confirm, Name, Reverted, Search, find_focus, variant_of
 from storygate.decide.evidence import Evidence
 from storygate.decide.ledger import ALL_CASES
 from storygate.decide.policy import Policy
@@ -83,7 +83,8 @@ class _Inquiry:
     async def run(self, unsure: Blame, blocking: list[str]) -> Blame:
         ledger, policy = self._sampler.ledger, self._policy
         focus = find_focus(ledger, policy, blocking)
-        self._groups = await self._suspects.groups(policy.cases[:8] if focus.cases == [ALL_CASES] else focus.cases)
+        cases = policy.cases[:MOST_CASES] if focus.cases == [ALL_CASES] else focus.cases
+        self._groups = await self._suspects.groups(cases)
         search = Search(ledger, policy, focus=focus, edits=len(self._groups))
         waves = Waves(self._comparison, self._sampler, policy)
         rows: dict[Reverted, list[AxisResult]] = {}

@@ -27,8 +27,9 @@ async def _of_requests(base: Survey, head: Survey, case: str, number: int) -> li
 
 def _of_sources(base: Survey, head: Survey, files: list[str]) -> list[str]:
     before, after = base.variant.source, head.variant.source
+    old, new = (source.settings.model_dump(mode="json") for source in (before, after))
     lines = []
-    for name, old in before.settings.model_dump(mode="json").items():
-        if old != (new := after.settings.model_dump(mode="json")[name]):
-            lines += [f"-{name}: {old}", f"+{name}: {new}"]
+    for name in old:
+        if old[name] != new[name]:
+            lines += [f"-{name}: {old[name]}", f"+{name}: {new[name]}"]
     return lines + (before.snapshot.diff(after.snapshot, files[:_MOST_FILES]).splitlines() if files else [])
