@@ -39,6 +39,11 @@ class Finished:
     stderr: str
     too_long: bool = False
 
+    @property
+    def could_not_start(self) -> bool:
+        """The shell's codes for a program that is missing or not executable."""
+        return self.code in (126, 127)
+
 
 async def run_shell(
     line: str, cwd: Path, env: Mapping[str, str], timeout: float, stdin: str = "", waits: Waits | None = None

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 Verdict = Literal["passed", "blocked", "error", "skipped", "waived"]
 Status = Literal["ok", "regressed", "waived", "advisory"]
 SideName = Literal["base", "head"]
+VARIETY = "variety"  # the name of its row, and of its waivers
 SIDES: tuple[SideName, SideName] = ("base", "head")
 
 
@@ -275,6 +276,9 @@ class Result(Record):
     spend: Spend = Field(default_factory=Spend)
     tallies: Tallies | None = None
     rivals: list["Result"] = []  # the other generators of a bake-off
+
+    def side(self, name: SideName) -> Side | None:
+        return self.base if name == "base" else self.head
 
     def count_reach(self) -> Reach:
         gated = [case for case in self.cases if not case.ungated_because]

@@ -48,13 +48,6 @@ def authentication(server: str, token: str) -> dict[str, str]:
     return git_settings((header, ""), (header, f"AUTHORIZATION: basic {credential(token)}"))
 
 
-def renamed_files(base: Snapshot, head: Snapshot) -> dict[str, str]:
-    """Each old path, with its new one."""
-    options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
-    fields = base.repository.git("diff-tree", *options, base.tree, head.tree).split("\0")
-    return dict(zip(fields[1::3], fields[2::3], strict=True))
-
-
 class Clone:
     def __init__(self, repository: Repository, env: Mapping[str, str]) -> None:
         self.repository, self._env = repository, env

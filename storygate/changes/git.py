@@ -1,11 +1,12 @@
 """The one door to git. Nothing here writes to the user's checkout, index or object store."""
 
+import contextlib
 import io
 import os
 import posixpath
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -196,13 +197,22 @@ class Snapshot:
         if folder is None:
             return None
         commit = self.blobs[folder]
-        if (self.repository.root / folder / ".git").exists():
-            with Repository(self.repository.root / folder) as submodule:
-                if submodule.resolve(commit):
-                    return Snapshot(submodule, commit, commit).read(path.removeprefix(f"{folder}/"))
+        with self.submodule(folder) as inner:
+            if inner:
+                return inner.read(path.removeprefix(f"{folder}/"))
         raise GitError(f"{path} is in a submodule, and this clone lacks its commit {commit[:7]}. Fetch submodules.")
 
-    def read_all(self, paths: list[str]) -> dict[str, bytes]:
+    @contextlib.contextmanager
+    def submodule(self, folder: str) -> Iterator["Snapshot | None"]:
+        """One of `submodules`, at the commit that this side names. None when the clone lacks that commit."""
+        checkout, commit = self.repository.root / folder, self.blobs[folder]
+        if not (checkout / ".git").exists():
+            yield None
+            return
+        with Repository(checkout) as repository:
+            yield Snapshot(repository, commit, commit) if repository.resolve(commit) else None
+
+    def read_blobs(self, paths: list[str]) -> dict[str, bytes]:
         """Many of `blobs` in one git call."""
         return self._contents({path: self.blobs[path] for path in paths if path not in self.submodules})
 
@@ -231,7 +241,7 @@ class Snapshot:
     def links(self) -> dict[str, str]:
         """Where each link leads, from the repository's root."""
         paths = [path for path, mode, _ in self._entries if mode == _LINK]
-        targets = self.read_all(paths) if paths else {}
+        targets = self.read_blobs(paths) if paths else {}
         return {path: posixpath.normpath(posixpath.join(path, "..", os.fsdecode(to))) for path, to in targets.items()}
 
     def resolved(self, path: str) -> str:

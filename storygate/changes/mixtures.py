@@ -1,12 +1,11 @@
 """The edits between two snapshots, and head's tree with any of them reverted."""
 
-import ast
 import contextlib
-import warnings
 from collections.abc import Collection, Iterable
 
 from storygate.changes.edits import EditedFile
 from storygate.changes.git import Snapshot
+from storygate.python_source import parse_python
 from storygate.result import Edit
 
 _LARGEST_FILE = 2_000_000
@@ -21,8 +20,8 @@ class Mixtures:
         moved = base.renames(head) if any(path not in base.blobs for path in wanted) else {}
         old_names = {path: moved.get(path, path) for path in wanted if path not in moved.values()}
         edited = [path for path, old in old_names.items() if base.blobs.get(old) != head.blobs.get(path)]
-        before = base.read_all([old_names[path] for path in edited if old_names[path] in base.blobs])
-        after = head.read_all([path for path in edited if path in head.blobs])
+        before = base.read_blobs([old_names[path] for path in edited if old_names[path] in base.blobs])
+        after = head.read_blobs([path for path in edited if path in head.blobs])
         for path in edited:
             old, new = before.get(old_names[path], b""), after.get(path, b"")
             if max(len(old), len(new)) <= _LARGEST_FILE and b"\0" not in old + new:
@@ -42,7 +41,7 @@ class Mixtures:
         """Whether a file that parses at head no longer does. That is far quicker to learn than by running it."""
         texts = self._texts(reverted)
         edited = (file for file in self._files if file.path in texts and file.path.endswith(".py"))
-        return any(not _parses(texts[file.path]) and _parses(file.text(())) for file in edited)
+        return any(not parse_python(texts[file.path]) and parse_python(file.text(())) for file in edited)
 
     def _texts(self, reverted: Collection[int]) -> dict[str, str]:
         texts, first = {}, 0
@@ -51,12 +50,3 @@ class Mixtures:
                 texts[file.path] = file.text(own)
             first += len(file.edits)
         return texts
-
-
-def _parses(source: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return False
-    return True

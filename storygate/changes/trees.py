@@ -1,15 +1,13 @@
 """A snapshot's files in a temporary folder. The checkout is never touched."""
 
 import os
-import re
 import tempfile
 import threading
 from pathlib import Path
 
-from storygate.changes.git import OWN_INDEX, Repository, Snapshot
+from storygate.changes.git import OWN_INDEX, Snapshot
 
 _WORKERS = f"checkout.workers={max(1, (os.cpu_count() or 1) // 2)}"  # both sides are written at once
-_LINK_OR_SUBMODULE = re.compile(r"\0(120000|160000) (\w+) 0\t([^\0]+)")
 _locks: dict[Path, threading.Lock] = {}
 
 
@@ -35,13 +33,12 @@ def write_tree(snapshot: Snapshot, tree: Path) -> list[str]:
 
         git("read-tree", "--no-sparse-checkout", snapshot.tree)
         git("checkout-index", "--all", "--force", f"--prefix={tree}/")
-        entries = git("ls-files", "--stage", "-z")
+    for path in snapshot.links:
+        _keep_inside(tree / path, repository.root, tree)
     empty = []
-    for mode, commit, path in _LINK_OR_SUBMODULE.findall(f"\0{entries}"):
-        if mode == "120000":
-            _keep_inside(tree / path, repository.root, tree)
-        else:
-            empty += _write_submodule(repository, path, commit, tree)
+    for path in sorted(snapshot.submodules):
+        with snapshot.submodule(path) as inner:
+            empty += [f"{path}/{nested}" for nested in write_tree(inner, tree / path)] if inner else [path]
     return empty
 
 
@@ -50,12 +47,3 @@ def _keep_inside(link: Path, checkout: Path, tree: Path) -> None:
     if link.is_symlink() and (target := link.readlink()).is_relative_to(checkout):
         link.unlink()
         link.symlink_to(tree / target.relative_to(checkout))
-
-
-def _write_submodule(repository: Repository, path: str, commit: str, tree: Path) -> list[str]:
-    if not (repository.root / path / ".git").exists():
-        return [path]
-    with Repository(repository.root / path) as submodule:
-        if not submodule.resolve(commit):
-            return [path]
-        return [f"{path}/{inner}" for inner in write_tree(Snapshot(submodule, commit, commit), tree / path)]

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from math import ceil, exp, log
 from statistics import fmean
 
-from storygate.decide.evidence import VARIETY, Evidence
+from storygate.decide.evidence import Evidence
 from storygate.decide.ledger import ALL_CASES, Ledger, Observation
 from storygate.decide.planner import Job
 from storygate.decide.policy import CUT_OFF, Policy
 from storygate.decide.stopping import PRIOR_NOISE, Spread, assess, within_cases
+from storygate.result import VARIETY
 
 Reverted = frozenset[int]  # the edits that a mixture lacks, or that a suspect blames
 Share = Callable[[Sequence[bool]], float]  # whether a mixture has each of a suspect's edits -> how much of the fall
@@ -35,7 +36,7 @@ _UNEQUAL: dict[Share, float] = {lambda has: (3 * has[0] + has[1]) / 4: 1, lambda
 
 
 @dataclass(frozen=True)
-class Sample:
+class DrawJobs:
     """Draw these jobs. Their variant is head without the `reverted` edits, or else base or head."""
 
     reverted: Reverted
@@ -116,10 +117,10 @@ class Search:
         if reverted != self._edits and all(self._ledger.count(variant_of(reverted), case) for case in self._cases):
             self._tried.add(reverted)
 
-    def next_move(self) -> Sample | Confirm | Name | None:
+    def next_move(self) -> DrawJobs | Confirm | Name | None:
         """None when no cause can be named."""
         if len(self._edits) > 1 and (jobs := self._fresh_ends()):
-            return Sample(frozenset(), jobs)
+            return DrawJobs(frozenset(), jobs)
         beliefs = self._beliefs()
         if not beliefs or sum(not passes for passes in self._passes.values()) >= _MOST_FAILED_TRIES:
             return None
@@ -135,7 +136,7 @@ class Search:
         self._steps += 1
         self._tried.add(mixture)
         variant = variant_of(mixture)
-        return Sample(
+        return DrawJobs(
             mixture, [Job(variant, case, self._ledger.count(variant, case) + self._step) for case in self._cases]
         )
 

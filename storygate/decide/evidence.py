@@ -6,8 +6,8 @@ from storygate.decide.failures import Attempts, could_hide_a_drop, lean_to_head
 from storygate.decide.ledger import ALL_CASES, Ledger, Observation
 from storygate.decide.policy import Limit, Policy
 from storygate.decide.stopping import Cell, Series
+from storygate.result import VARIETY
 
-VARIETY = "variety"
 _FAR_MORE_CUT_OFFS = 0.001  # strict, since it is tested after every wave. A weaker lean only buys more samples
 _UNLIKE_RATES = 0.05  # the significance at which base's outputs under a floor no longer excuse head's
 

@@ -7,11 +7,13 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from storygate.decide.blame import MOST_CASES, Confirm, Name, Reverted, Search, find_focus, variant_of
+from storygate.decide.doubts import reasons_not_to_pass
 from storygate.decide.evidence import Evidence
 from storygate.decide.ledger import ALL_CASES
 from storygate.decide.policy import Policy
 from storygate.engine.change import find_change
 from storygate.engine.comparison import Comparison
+from storygate.engine.deadline import what_was_reached
 from storygate.engine.sampler import Sampler
 from storygate.engine.scoreboard import Scoreboard
 from storygate.engine.survey import Survey
@@ -59,7 +61,7 @@ async def find_blame(
         return blame
     except Exception as problem:
         _log.debug("Blame ended early:", exc_info=problem)
-        cause = "limits.timeout was reached" if isinstance(problem, TimeoutError) else str(problem) or repr(problem)
+        cause = what_was_reached(problem, comparison.config.limits) or repr(problem)
         return unsure.model_copy(update={"note": f"The search ended early: {cause.rstrip('.')}."})
 
 
@@ -144,5 +146,5 @@ class _Inquiry:
         for row in rows:
             if row.status == "regressed" and row.name in self._waived:
                 row.status = "waived"
-        evidence = Evidence(self._sampler.ledger, policy)
-        return rows, not evidence.failures_hide_a_drop() and all(row.status != "regressed" for row in rows)
+        doubts = reasons_not_to_pass(Evidence(self._sampler.ledger, policy))
+        return rows, not doubts and all(row.status != "regressed" for row in rows)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from storygate.engine.survey import PROBES_AT_ONCE, RANDOM_RENDERS, Survey
 from storygate.engine.work import each
 
-Sample = tuple[str, int]  # a case and a sample's number
+SampleId = tuple[str, int]  # a case and a sample's number
 _MOST_UNSTEADY = 8  # differences that turn out to be chance, before the files are left to decide
 _log = logging.getLogger(__name__)
 
@@ -16,7 +16,7 @@ _log = logging.getLogger(__name__)
 class Change:
     is_found: bool
     basis: str = ""  # what "no change" rests on
-    example: Sample | None = None  # one that differs
+    example: SampleId | None = None  # one that differs
     reached: frozenset[str] = frozenset()  # the cases known to be reached
     unreached: frozenset[str] = frozenset()  # those known not to be. The rest show it when they are sampled
     edited_files: list[str] = field(default_factory=list)
@@ -81,10 +81,10 @@ async def _compare_traces(
     return Change(is_found=sources_differ, basis=basis)
 
 
-async def _differing(base: Survey, head: Survey, samples: Sequence[Sample]) -> list[Sample]:
+async def _differing(base: Survey, head: Survey, samples: Sequence[SampleId]) -> list[SampleId]:
     found = set()
 
-    async def compare(sample: Sample) -> None:
+    async def compare(sample: SampleId) -> None:
         if await base.glimpse(*sample) != await head.glimpse(*sample):
             found.add(sample)
 
@@ -92,7 +92,7 @@ async def _differing(base: Survey, head: Survey, samples: Sequence[Sample]) -> l
     return [sample for sample in samples if sample in found]
 
 
-async def _first_steady(base: Survey, head: Survey, differing: Sequence[Sample]) -> Sample | None:
+async def _first_steady(base: Survey, head: Survey, differing: Sequence[SampleId]) -> SampleId | None:
     """A difference is the change's doing only when each side repeats itself."""
     for sample in differing[:_MOST_UNSTEADY]:
         if await base.repeats(*sample) and await head.repeats(*sample):

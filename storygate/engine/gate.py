@@ -12,6 +12,7 @@ from storygate.changes.git import Snapshot
 from storygate.engine import notices
 from storygate.engine.comparison import Comparison
 from storygate.engine.concealment import conceal_in
+from storygate.engine.deadline import deadline_from_now, what_was_reached
 from storygate.engine.options import Options
 from storygate.engine.prepare import prepare
 from storygate.engine.prompt_diff import prompt_diff
@@ -94,17 +95,15 @@ async def _prepared(
     suites = load_suites(base, head, result.config, options)
     config = suites.ruling.config
     result.name, result.judge = config.name, config.judge.model if config.judge else None
-    timeout = config.limits.timeout
-    deadline = timeout and asyncio.get_running_loop().time() + timeout
+    deadline = deadline_from_now(config.limits)
     async with AsyncExitStack() as cleanup:
         try:
             async with asyncio.timeout_at(deadline):
                 comparison = await prepare(base, suites, options, result=result, cleanup=cleanup)
                 await _summarise(comparison, result)
-        except TimeoutError:
-            raise StorygateError(
-                f"limits.timeout ({timeout:g} s) was reached while the app's code was building prompts. Does it hang?"
-            ) from None
+        except TimeoutError as limit:
+            reached = what_was_reached(limit, config.limits)
+            raise StorygateError(f"{reached} while the app's code was building prompts. Does it hang?") from None
         yield comparison, deadline
 
 
@@ -118,7 +117,7 @@ async def _summarise(comparison: Comparison, result: Result) -> None:
     if not comparison.needs_a_run:
         result.skipped_because = notices.why_skipped(comparison)
     elif not ruler.pairings or not (ruler.axes or ruler.newly_taught or ruler.added):
-        result.skipped_because = "Every axis or every case still waits for its lesson, so nothing can be graded."
+        result.skipped_because = notices.ALL_WAITING
     if result.skipped_because:
         result.verdict = "skipped"
         result.warnings += notices.about_files(comparison)

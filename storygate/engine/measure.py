@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Collection
 
+from storygate.decide.doubts import reasons_not_to_pass
 from storygate.decide.evidence import Evidence
 from storygate.decide.planner import is_unfinished
 from storygate.decide.rule import verdict
@@ -11,6 +12,7 @@ from storygate.engine import notices
 from storygate.engine.additions import grade_new_axes, try_edited_ruler
 from storygate.engine.comparison import Comparison, identify
 from storygate.engine.concealment import conceal_in
+from storygate.engine.deadline import what_was_reached
 from storygate.engine.memory import StoredFailures, carried_tallies, ledger_from, tallies_of
 from storygate.engine.outputs import add_outputs
 from storygate.engine.sampler import Sampler
@@ -20,7 +22,6 @@ from storygate.errors import LimitReached, StorygateError
 from storygate.result import Notice, Result, Spend, Tallies
 from storygate.suite.placeholders import why_no_pass
 
-_GRACE_SECONDS = 30
 _log = logging.getLogger(__name__)
 
 
@@ -45,7 +46,7 @@ async def measure(comparison: Comparison, result: Result, *, deadline: float | N
         else:
             run.decide()
     except BaseException as error:
-        await gateway.finish(_GRACE_SECONDS if isinstance(error, StorygateError) and not run.limit else 0)
+        await gateway.finish(keep_replies=isinstance(error, StorygateError) and not run.limit)
         run.describe()
         raise
     else:
@@ -85,7 +86,7 @@ class Measurement:
             async with asyncio.timeout_at(deadline):
                 await self._sample()
         except (LimitReached, TimeoutError) as limit:
-            self.limit = str(limit) or f"limits.timeout ({self._comparison.config.limits.timeout:g} s) was reached"
+            self.limit = what_was_reached(limit, self._comparison.config.limits)
             if self.sampler.unconfirmed:
                 raise StorygateError(
                     f"{self.limit} while an output under a floor awaited its second judging."
@@ -125,7 +126,7 @@ class Measurement:
     def _identify(self) -> None:
         """Samples may read files that the probes never got to."""
         for name, survey in self._comparison.surveys.items():
-            if side := self._result.base if name == "base" else self._result.head:
+            if side := self._result.side(name):
                 identify(side, survey, self._comparison.cases)
 
     def decide(self) -> None:
@@ -180,7 +181,7 @@ class Measurement:
         result.warnings += [*notices.about_outputs(result), *notices.about_models(comparison.gateway)]
 
     def spend(self) -> Spend:
-        return self._comparison.gateway.spend().model_copy(update={"waves": self.waves.count})
+        return self._comparison.gateway.spend().model_copy(update={"waves": self.sampler.waves})
 
     async def blame(self, deadline: float | None) -> None:
         comparison, result = self._comparison, self._result
@@ -204,20 +205,3 @@ class Measurement:
                 deadline=deadline,
                 before_searching=tell_the_verdict,
             )
-
-
-def reasons_not_to_pass(evidence: Evidence) -> list[str]:
-    """Why means that held still may prove nothing."""
-    reasons = []
-    if evidence.failures_hide_a_drop():
-        base, head = evidence.failures()
-        reasons.append(
-            f"{head.failed} of {head.total} outputs failed at head, against {base.failed} of {base.total} at base, "
-            "so the scores may hide a regression. Fix what makes head fail. If it was a passing fault, run fresh."
-        )
-    if evidence.is_bottomed_out():
-        reasons.append(
-            "Every output scores 1 on every gated axis, at base and at head, so nothing could have fallen. "
-            "Read a few outputs: either the app is not giving real answers here, or the axes can't be met."
-        )
-    return reasons

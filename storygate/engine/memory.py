@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from storygate.decide.evidence import VARIETY
 from storygate.decide.ledger import ALL_CASES, Ledger, Observation
 from storygate.decide.policy import Policy
 from storygate.engine.comparison import Comparison
@@ -11,7 +10,7 @@ from storygate.engine.sampler import Sampler
 from storygate.gateway.store import oldest_valid
 from storygate.hashing import digest
 from storygate.redaction import redact_message
-from storygate.result import Result, SideName, Tallies
+from storygate.result import VARIETY, Result, SideName, Tallies
 
 
 def tallies_key(comparison: Comparison, prompt_shas: list[str | None]) -> str:

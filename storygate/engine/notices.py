@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from storygate.engine.comparison import Comparison
 from storygate.gateway import names
 from storygate.gateway.gateway import Gateway
+from storygate.plain_text import count, listed
 from storygate.result import Notice, Result
 from storygate.targets.files import watched
 from storygate.targets.runtime.locks import lock_warning
@@ -13,11 +14,8 @@ NEW_VERSION = Notice(
     kind="new_version",
     message="The provider now serves another version of a model, so its earlier samples were dropped.",
 )
+ALL_WAITING = "Every axis or every case still waits for its lesson, so nothing can be graded."
 _MOST_FILES_NAMED = 5
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def why_skipped(comparison: Comparison) -> str:
@@ -41,11 +39,8 @@ def _unreached_edits(comparison: Comparison) -> str:
     files = sorted(path for path in base.keys() & head.keys() if base[path] != head[path])
     if not files:
         return ""
-    more = f" and {len(files) - _MOST_FILES_NAMED} more" if len(files) > _MOST_FILES_NAMED else ""
-    return (
-        f"No case reaches the edit to {', '.join(files[:_MOST_FILES_NAMED])}{more}. "
-        "If it changes a prompt, add a case that does."
-    )
+    named = listed(files, _MOST_FILES_NAMED)
+    return f"No case reaches the edit to {named}. If it changes a prompt, add a case that does."
 
 
 def about_suite(comparison: Comparison) -> Iterator[Notice]:
@@ -124,11 +119,11 @@ def about_outputs(result: Result) -> Iterator[Notice]:
         at_head = sum(failure.side == "head" for failure in failures)
         cases = ", ".join(list(dict.fromkeys(failure.case for failure in failures))[:5])
         message = (
-            f"{_count(len(failures), 'unscored output')} ({at_head} at head) had to be replaced, in {cases}. "
+            f"{count(len(failures), 'unscored output')} ({at_head} at head) had to be replaced, in {cases}. "
             f"The first time, {failures[0].reason.rstrip('.')}."
         )
         yield Notice(kind="unscored", message=message)
     if cut := [output for output in result.outputs if output.cut_off]:
         at_head = sum(output.side == "head" for output in cut)
-        message = f"{_count(len(cut), 'output')} ({at_head} at head) cut off at the token limit, and graded as written."
+        message = f"{count(len(cut), 'output')} ({at_head} at head) cut off at the token limit, and graded as written."
         yield Notice(kind="cut_off", message=message)

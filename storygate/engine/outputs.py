@@ -25,7 +25,7 @@ def add_outputs(result: Result, comparison: Comparison, sampler: Sampler) -> Non
     ]
     gated = set(comparison.cases)
     for name in comparison.surveys:
-        if side := result.base if name == "base" else result.head:
+        if side := result.side(name):
             side.samples = sum(sampler.ledger.count(name, case) for case in gated)
             side.usage = _mean_usage([one.usage for one in result.outputs if one.side == name and one.case in gated])
             means = [getattr(axis, name) for axis in result.axes if axis.name in comparison.ruler.axes]

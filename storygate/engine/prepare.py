@@ -133,7 +133,7 @@ async def _take(
     async def take(side: SideName) -> None:
         await surveys[side].take()
         require_a_view(surveys[side], suites)
-        if identity := result.base if side == "base" else result.head:
+        if identity := result.side(side):
             identify(identity, surveys[side], cases)
 
     problems = dict(zip(surveys, await asyncio.gather(*map(take, surveys), return_exceptions=True), strict=True))

@@ -17,7 +17,7 @@ async def add_format_1_hashes(comparison: Comparison, result: Result) -> None:
     for survey in surveys.values() if by_files else ():
         files |= await _prompt_files(survey) - comparison.suites.files
     for name, survey in surveys.items():
-        if side := result.base if name == "base" else result.head:
+        if side := result.side(name):
             side.format_1_sha = await _hash(survey, comparison.cases, files)
 
 

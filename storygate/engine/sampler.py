@@ -50,6 +50,7 @@ class Sampler:
     def __init__(self, comparison: Comparison, ledger: Ledger) -> None:
         self.ledger = ledger
         self.variants: dict[str, Variant] = {side: survey.variant for side, survey in comparison.surveys.items()}
+        self.waves = 0  # that made a call
         self.unconfirmed = 0  # outputs under a floor that wait for their second judging
         self._comparison, self._gateway = comparison, comparison.gateway
         self._pairings = {pairing.case.id: pairing for pairing in comparison.ruler.pairings}

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from storygate.decide.evidence import VARIETY, Evidence
+from storygate.decide.evidence import Evidence
 from storygate.decide.policy import CUT_OFF, Limit, Policy
 from storygate.decide.rule import mean, mean_of_cases, over_limit
 from storygate.decide.stopping import Cell, Series, assess
 from storygate.engine.comparison import Comparison, limit_of
 from storygate.engine.sampler import Sampler
 from storygate.graders.grader import CAPPED, FAILED, PASSED
-from storygate.result import AxisResult, CaseScores, Outcomes
+from storygate.result import VARIETY, AxisResult, CaseScores, Outcomes
 from storygate.suite.config import Axis
 
 ScoresByCase = Mapping[str, list[float]]

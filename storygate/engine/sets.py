@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import Sequence
 from statistics import fmean
 
-from storygate.decide.evidence import VARIETY
 from storygate.decide.ledger import ALL_CASES, Observation
 from storygate.decide.planner import Job
 from storygate.engine.comparison import Comparison
@@ -13,7 +12,7 @@ from storygate.engine.sampler import FAILURES_IN_A_ROW, Sampler
 from storygate.engine.work import together
 from storygate.errors import LimitReached, NotStored, SampleFailed, StorygateError
 from storygate.graders.variety import opening, read_set
-from storygate.result import VarietyResult, VarietySide
+from storygate.result import VARIETY, VarietyResult, VarietySide
 
 MOST_OPENINGS = 40  # a judge can't hold more in mind
 

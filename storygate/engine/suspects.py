@@ -1,9 +1,10 @@
 """The edits that blame chooses among: those that reach the requests, grouped so that each revert still runs."""
 
+import functools
 import itertools
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from math import ceil
@@ -20,6 +21,7 @@ from storygate.result import Edit
 from storygate.suite.text import read_text
 
 Group = frozenset[int]  # places in `Mixtures.edits`
+Outcomes = dict[Group, bool | None]  # whether reverting it changes a request. None when the app then doesn't run
 MOST_GROUPS = 32  # a change with more edits is searched in runs of neighbours
 _FEWEST_BLOCKS = 4
 _MOST_PARTNERS = 4
@@ -51,32 +53,27 @@ class Suspects:
         groups = self._first_groups()
         if len(groups) == 1:
             return groups
-        head = await self._head.again(cases)
-        reaches: dict[Group, bool | None] = {}
+        try_reverting = functools.partial(self._reaches, head=await self._head.again(cases), cases=cases)
+        outcomes: Outcomes = {}
 
-        async def try_reverting(group: Group) -> None:
-            reaches[group] = await self._reaches(group, head, cases)
+        async def note_outcome(group: Group) -> None:
+            outcomes[group] = await try_reverting(group)
 
-        await each(groups, try_reverting, at_once=_TREES_AT_ONCE)
-        while len(reaches) > 1 and (broken := [group for group in reaches if reaches[group] is None]):
+        await each(groups, note_outcome, at_once=_TREES_AT_ONCE)
+        while len(outcomes) > 1 and None in outcomes.values():
             if self._trees_tried >= _MOST_TREES:
-                files = {edit.file for group in broken for edit in self.edits_in(group)}
-                joined = [group for group in reaches if any(edit.file in files for edit in self.edits_in(group))]
-                reaches = {group: outcome for group, outcome in reaches.items() if group not in joined}
-                await try_reverting(frozenset().union(*joined))
+                await note_outcome(self._take_broken_files(outcomes))
                 break
-            group = min(broken, key=min)
-            del reaches[group]
-            # The other half of a pair, such as an `if` and its `endif`, most often fails alone too.
-            partners = sorted(reaches, key=lambda other: (other not in broken, abs(min(other) - min(group))))
-            partner, outcome = min(partners, key=lambda other: abs(min(other) - min(group))), None
-            for candidate in partners[:_MOST_PARTNERS]:
-                if (outcome := await self._reaches(group | candidate, head, cases)) is not None:
-                    partner = candidate
-                    break
-            del reaches[partner]
-            reaches[group | partner] = outcome
-        return sorted((group for group in reaches if reaches[group]), key=min)
+            await _join_with_a_partner(outcomes, try_reverting)
+        return sorted((group for group in outcomes if outcomes[group]), key=min)
+
+    def _take_broken_files(self, outcomes: Outcomes) -> Group:
+        """Takes out every group of the files whose edits don't run apart, and gives them as one."""
+        files = {edit.file for group in outcomes if outcomes[group] is None for edit in self.edits_in(group)}
+        taken = [group for group in outcomes if any(edit.file in files for edit in self.edits_in(group))]
+        for group in taken:
+            del outcomes[group]
+        return frozenset().union(*taken)
 
     def _first_groups(self) -> list[Group]:
         """Too many edits are joined where their lines touch, which seldom splits a statement, and then in runs."""
@@ -105,7 +102,7 @@ class Suspects:
         cleanup.push_async_callback(source.close)
         return survey_of(source, "head", comparison.ruler, suites, comparison.gateway)
 
-    async def _reaches(self, group: Group, head: Survey, cases: Sequence[str]) -> bool | None:
+    async def _reaches(self, group: Group, *, head: Survey, cases: Sequence[str]) -> bool | None:
         """Whether reverting the group changes a request. None when the app then doesn't run."""
         if self.mixtures.breaks_python(group):
             return None
@@ -134,3 +131,19 @@ class Suspects:
         text = read_text(suites.proposed.snapshot, suites.path) or ""
         start, end = found.span() if (found := _GENERATE_BLOCK.search(text)) else (0, len(text))
         return range(text.count("\n", 0, start) + 1, text.count("\n", 0, end - 1) + 2)
+
+
+async def _join_with_a_partner(outcomes: Outcomes, try_reverting: Callable[[Group], Awaitable[bool | None]]) -> None:
+    """Joins the first group that doesn't run alone with one that makes it run, or else with its nearest neighbour."""
+    broken = min((group for group in outcomes if outcomes[group] is None), key=min)
+    del outcomes[broken]
+    nearest_first = sorted(outcomes, key=lambda other: abs(min(other) - min(broken)))
+    # The other half of a pair, such as an `if` and its `endif`, most often fails alone too.
+    candidates = sorted(nearest_first, key=lambda other: outcomes[other] is not None)
+    partner, outcome = nearest_first[0], None
+    for candidate in candidates[:_MOST_PARTNERS]:
+        if (outcome := await try_reverting(broken | candidate)) is not None:
+            partner = candidate
+            break
+    del outcomes[partner]
+    outcomes[broken | partner] = outcome

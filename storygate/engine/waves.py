@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from storygate.decide.evidence import VARIETY, Evidence
+from storygate.decide.evidence import Evidence
 from storygate.decide.ledger import ALL_CASES
 from storygate.decide.planner import Job, first_wave, plan
 from storygate.decide.policy import CUT_OFF, Policy
@@ -12,6 +12,7 @@ from storygate.engine.comparison import Comparison
 from storygate.engine.sampler import Sampler
 from storygate.engine.sets import Sets
 from storygate.engine.work import each, together
+from storygate.result import VARIETY
 
 _log = logging.getLogger(__name__)
 
@@ -20,7 +21,6 @@ class Waves:
     def __init__(self, comparison: Comparison, sampler: Sampler, policy: Policy) -> None:
         self.policy = policy
         self.sets = Sets(comparison, sampler)
-        self.count = 0  # of waves that made a call
         self._comparison, self._sampler, self._ledger = comparison, sampler, sampler.ledger
         self._minimum = first_wave(self._ledger, policy)
 
@@ -93,7 +93,7 @@ class Waves:
         try:
             await together([self._sampler.do(of_cases), self.sets.do(of_sets)])
         finally:
-            self.count += budget.calls > calls
+            self._sampler.waves += budget.calls > calls
 
 
 def without(policy: Policy, axes: Collection[str]) -> Policy:

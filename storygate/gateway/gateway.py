@@ -19,6 +19,7 @@ from storygate.suite.config import Model
 
 # `buy` asks the store first. `stored` asks nothing else, and `live` neither reads nor fills it.
 Mode = Literal["buy", "stored", "live"]
+_GRACE_SECONDS = 30
 _log = logging.getLogger(__name__)
 
 
@@ -119,9 +120,9 @@ class Gateway:
             stored_cost=sum(saved) if len(saved) == len(self._saved) else None,
         )
 
-    async def finish(self, grace: float = 0) -> None:
-        """Make no more calls. Replies on their way are paid for, so they get `grace` seconds to reach the store."""
-        await self.caller.budget.halt(grace)
+    async def finish(self, *, keep_replies: bool = False) -> None:
+        """Make no more calls. `keep_replies` gives those on their way, which are paid for, time to reach the store."""
+        await self.caller.budget.halt(_GRACE_SECONDS if keep_replies else 0)
         await self._purchases.finish()
 
     async def close(self) -> None:

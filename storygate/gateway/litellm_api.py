@@ -16,7 +16,7 @@ from typing import Any
 
 from storygate.errors import StorygateError
 from storygate.gateway import credentials, faults, names
-from storygate.gateway.messages import CallFailed, Reply, Request, ToolCall
+from storygate.gateway.messages import FILTERED, CallFailed, Reply, Request, ToolCall
 from storygate.redaction import hide, redact_message
 from storygate.suite.config import Model
 
@@ -140,7 +140,7 @@ async def complete(request: Request, key: str | None, timeout: float) -> Reply:
     message = choice.message
     refusal = getattr(message, "refusal", None) or (message.provider_specific_fields or {}).get("refusal")
     if choice.finish_reason in ("content_filter", "refusal"):
-        refusal = refusal or message.content or "the provider's content filter stopped it"
+        refusal = refusal or message.content or FILTERED
     calls = message.tool_calls or []
     return Reply(
         text=message.content or "",

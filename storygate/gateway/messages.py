@@ -12,6 +12,8 @@ from storygate.suite.config import Model, Price
 Message = dict[str, JsonValue]  # in the shape of OpenAI's chat completions
 Schema = dict[str, JsonValue]
 
+FILTERED = "the provider's content filter stopped it"  # a refusal that has no words of its own
+
 
 @dataclass(frozen=True, kw_only=True)
 class Forwarded:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from storygate.github.api import Status
 from storygate.github.job import Job
 from storygate.github.statuses import CONTEXT, CommitStatus, latest, read_statuses
-from storygate.report.text import count
+from storygate.plain_text import count
 
 _MILDEST_FIRST = ("success", "pending", "failure", "error")
 _MOST_POSTS = 5

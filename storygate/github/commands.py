@@ -8,6 +8,7 @@ from markdown_it.token import Token
 
 from storygate.errors import StorygateError
 from storygate.github.state import MARKER_PREFIX
+from storygate.plain_text import clip
 
 REASON_LIMIT = 500
 USAGE = "Write `/storygate waive <axis> <reason>` on a line of its own."
@@ -16,7 +17,7 @@ _COMMAND = re.compile(r"^[ \t]*/storygate(?!\S)", re.IGNORECASE | re.MULTILINE)
 _TARGET = re.compile(r"(?:(\w[\w.-]{0,63})/)?(\w[\w.-]{0,63})")
 
 
-class Refused(StorygateError):
+class WaiverRefused(StorygateError):
     """Its message goes back to the commenter as Markdown, so it quotes nothing but well-formed names."""
 
 
@@ -35,7 +36,7 @@ def find_commands(body: str) -> list[Command]:
     paragraphs = ["".join(map(_as_typed, block.children)) for block in blocks if block.children and block.level == 1]
     texts = [text for paragraph in paragraphs for text in _COMMAND.split(paragraph)[1:]]
     if len(texts) > _MOST_COMMANDS:
-        raise Refused(f"One comment can hold at most {_MOST_COMMANDS} commands.")
+        raise WaiverRefused(f"One comment can hold at most {_MOST_COMMANDS} commands.")
     return [_command(text.split()) for text in texts]
 
 
@@ -48,12 +49,10 @@ def _as_typed(token: Token) -> str:
 
 def _command(words: list[str]) -> Command:
     if not words or words[0].lower() != "waive":
-        raise Refused(f"The only command is `waive`. {USAGE}")
+        raise WaiverRefused(f"The only command is `waive`. {USAGE}")
     if len(words) < 2 or not (target := _TARGET.fullmatch(words[1].strip("`'\":,"))):
-        raise Refused(f"It names no axis. {USAGE}")
+        raise WaiverRefused(f"It names no axis. {USAGE}")
     reason = " ".join(words[2:])
     if not any(char.isalnum() for char in reason) or re.fullmatch(r"<[^<>]*>", reason):
-        raise Refused(f"It gives no reason, and the reason is kept for later readers. {USAGE}")
-    if len(reason) > REASON_LIMIT:
-        reason = f"{reason[: REASON_LIMIT - 1]}…"
-    return Command(target[1], target[2], reason)
+        raise WaiverRefused(f"It gives no reason, and the reason is kept for later readers. {USAGE}")
+    return Command(target[1], target[2], clip(reason, REASON_LIMIT - 1))

@@ -7,6 +7,7 @@ from storygate.decide.waivers import axes_in_doubt
 from storygate.github.api import GitHubError, Status
 from storygate.github.job import Job, Run
 from storygate.github.runner import best_effort
+from storygate.plain_text import clip
 from storygate.redaction import redact_message
 from storygate.report.verdict import headline
 from storygate.result import Result
@@ -26,7 +27,7 @@ def context_of(name: str | None, *, combined: bool = False) -> str:
 def description(text: str) -> str:
     # GitHub refuses characters of four bytes here.
     line = " ".join("".join(char for char in redact_message(text) if ord(char) <= 0xFFFF).split())
-    return line if len(line) <= _DESCRIPTION_LIMIT else f"{line[: _DESCRIPTION_LIMIT - 1]}…"
+    return clip(line, _DESCRIPTION_LIMIT - 1)
 
 
 def verdict_status(result: Result, *, context: str, url: str) -> Status:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from storygate.changes.clone import renamed_files
 from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
 from storygate.github.combined import is_taken
@@ -34,8 +33,8 @@ def listed_configs(step: Step, *sides: Snapshot) -> list[str]:
 def gated_configs(step: Step, base: Snapshot, head: Snapshot) -> list[str]:
     configs = list(dict.fromkeys([*listed_configs(step, base, head), *_missing_from_input(step, base, head)]))
     if len(configs) > 1 and any(config not in head.blobs for config in configs):
-        moved = renamed_files(base, head)  # a moved suite is gated once, at its new path
-        configs = [config for config in configs if moved.get(config) not in configs]
+        old_paths = _old_paths(configs, base, head)  # a moved suite is gated once, at its new path
+        configs = [config for config in configs if config not in old_paths]
     return configs
 
 
@@ -48,11 +47,15 @@ def shares_one_status(step: Step, *, sha: str, configs: list[str], base: Snapsho
     if DEFAULT_CONFIG in base.blobs and DEFAULT_CONFIG not in configs and is_taken(read_statuses(step.job, sha)):
         others.add(DEFAULT_CONFIG)
     if others:
-        moved = renamed_files(base, head)
-        others = {config for config in others if moved.get(config) not in configs}
+        others -= _old_paths(configs, base, head)
     if others:
         annotate("notice", f"This step sets no combined status, since its input `config` leaves out {min(others)}.")
     return not others
+
+
+def _old_paths(configs: list[str], base: Snapshot, head: Snapshot) -> set[str]:
+    """Where base has those of these configs that the change moves."""
+    return {old for new, old in base.renames(head).items() if new in configs}
 
 
 def _missing_from_input(step: Step, base: Snapshot, head: Snapshot) -> list[str]:

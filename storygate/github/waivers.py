@@ -5,7 +5,7 @@ from functools import partial
 from storygate.decide.waivers import ALL, apply_waivers, axes_in_doubt, fallen_axes, grant, replaces
 from storygate.github.api import Comment, GitHubError, Pull
 from storygate.github.combined import CombinedStatus
-from storygate.github.commands import Command, Refused, find_commands
+from storygate.github.commands import Command, WaiverRefused, find_commands
 from storygate.github.gating import require_posted
 from storygate.github.restart import restart_failed_job
 from storygate.github.runner import best_effort
@@ -18,6 +18,7 @@ from storygate.report.comment import restate_comment
 from storygate.report.summary import rerun_advice
 from storygate.result import Result
 
+_REQUEST_FAILED = "A request to GitHub failed. The job's log tells which."
 _CLOCK_SLACK = 5  # seconds, between the runner's clock and GitHub's
 
 
@@ -31,15 +32,15 @@ def on_comment(step: Step) -> None:
         if not (commands := find_commands(comment.body)):
             return step.skip("The comment holds no command.")
         if not github.can_write(comment.author):
-            raise Refused("Only someone with write access to this repository can waive.")
+            raise WaiverRefused("Only someone with write access to this repository can waive.")
         pull = github.pull(payload["issue"]["number"])
         thread.load()
         states = _waive(commands, comment, pull, thread.states)
         _publish(step, pull, thread, states)
-    except (Refused, GitHubError) as error:
-        reason = str(error) if isinstance(error, Refused) else "A request to GitHub failed. The job's log tells which."
+    except (WaiverRefused, GitHubError) as error:
+        reason = _REQUEST_FAILED if isinstance(error, GitHubError) else str(error)
         _answer(step, thread, comment, f"**storygate did not apply that waiver.** {reason}")
-        raise Refused(f"The waiver was not applied. {error}") from None
+        raise WaiverRefused(f"The waiver was not applied. {error}") from None
     with best_effort("react to the waiver", "pull-requests: write", "notice"):
         github.react(comment.id, "+1")
     restarted = restart_failed_job(step.job, pull, thread)
@@ -84,7 +85,7 @@ def _waive(commands: list[Command], comment: Comment, pull: Pull, shown: list[St
     """The states that the commands change. One refusal refuses them all."""
     if not shown:
         how = "A fork's gate has to be run by hand first." if pull.fork else "Wait for the gate's comment."
-        raise Refused(f"No result is shown on this pull request, and a waiver applies to the result shown. {how}")
+        raise WaiverRefused(f"No result is shown on this pull request, and a waiver applies to the result shown. {how}")
     changed: dict[str | None, State] = {}
     for command in commands:
         for state, axis in _targets(command, comment, pull, shown):
@@ -100,16 +101,18 @@ def _targets(command: Command, comment: Comment, pull: Pull, shown: list[State])
     if command.suite:
         shown = [state for state in shown if (state.result.name or "").lower() == command.suite.lower()]
         if not shown:
-            raise Refused(f"No suite named `{command.suite}` has a result here.")
+            raise WaiverRefused(f"No suite named `{command.suite}` has a result here.")
     targets = [(state, axis) for state in shown if (axis := _waivable(state.result, command.axis))]
     if not targets:
-        raise Refused(_nothing_to_lift(command, [state.result for state in shown]))
+        raise WaiverRefused(_nothing_to_lift(command, [state.result for state in shown]))
     if not (targets := [(state, axis) for state, axis in targets if state.head == pull.head]):
-        raise Refused(f"The head has moved on, to {pull.head[:7]}, since the result shown. Wait for its result.")
+        raise WaiverRefused(f"The head has moved on, to {pull.head[:7]}, since the result shown. Wait for its result.")
     if not (targets := [(state, axis) for state, axis in targets if state.is_about(pull)]):
-        raise Refused("The base branch has changed since the result shown. Wait for the new result.")
+        raise WaiverRefused("The base branch has changed since the result shown. Wait for the new result.")
     if any(state.since > comment.created + _CLOCK_SLACK for state, _ in targets):
-        raise Refused("A new result came after that comment was written. Read it, and waive again if it still holds.")
+        raise WaiverRefused(
+            "A new result came after that comment was written. Read it, and waive again if it still holds."
+        )
     return targets
 
 

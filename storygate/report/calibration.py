@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from storygate.decide.calibration import FALSE_BLOCK_GOAL, AxisCalibration, Calibration, Forecast
+from storygate.plain_text import count, listed, one_line
 from storygate.report import wording
 from storygate.report.figures import NONE, distance, exact, mean, money, percent
 from storygate.report.files import write_file
 from storygate.report.markdown import blocks, bullets, prose, table
 from storygate.report.terminal import print_table, say
-from storygate.report.text import count, listed, one_line
 from storygate.result import Result
 from storygate.suite.labels import labels_sheet
 

@@ -1,7 +1,7 @@
 """What blame found, in plain text."""
 
+from storygate.plain_text import count, listed
 from storygate.report.figures import figures
-from storygate.report.text import count, listed
 from storygate.result import Blame, Edit, Result
 
 PATCH_FILE = "fix.patch"

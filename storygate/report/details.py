@@ -3,6 +3,7 @@
 import textwrap
 from urllib.parse import quote
 
+from storygate.plain_text import clip, count, listed
 from storygate.report import figures, highlights, wording
 from storygate.report.diff import shortened_diff
 from storygate.report.failing import FailingCase, NewlyFailing, newly_failing
@@ -10,7 +11,6 @@ from storygate.report.figures import NONE
 from storygate.report.links import Links
 from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table, tag_code
 from storygate.report.summary import Room, notes
-from storygate.report.text import clip, count, listed
 from storygate.report.verdict import variety_collapse, with_status
 from storygate.result import AxisResult, Grade, Output, Result, Side
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from storygate.plain_text import clip, count, one_line
 from storygate.report import highlights
-from storygate.report.text import clip, count, one_line
 from storygate.result import AxisResult, Finding, Output, Result
 
 _LONGEST_FIELD = 200

@@ -1,10 +1,10 @@
 """What a history found, in words: for a terminal, a job's summary and history.html."""
 
 from storygate.history_result import Entry, History
+from storygate.plain_text import clip, count, one_line
 from storygate.report import markdown, wording
 from storygate.report.figures import NONE, level
 from storygate.report.terminal import print_table, say
-from storygate.report.text import clip, count, one_line
 from storygate.report.verdict import fall, fall_on_reached_cases, with_status
 from storygate.result import AxisResult, Result
 

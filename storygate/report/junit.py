@@ -3,9 +3,9 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from storygate.plain_text import one_line, printable
 from storygate.report import cause, highlights, verdict, wording
 from storygate.report.failing import NewlyFailing, newly_failing
-from storygate.report.text import one_line, printable
 from storygate.result import AxisResult, Result
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -8,7 +8,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
-from storygate.report.text import clip, one_line, printable
+from storygate.plain_text import clip, one_line, printable
 
 ZERO_WIDTH_SPACE = "\u200b"
 _LONGEST_NAME = 200

@@ -4,9 +4,9 @@ import shlex
 from dataclasses import dataclass, field
 
 from storygate.decide.waivers import axes_in_doubt
+from storygate.plain_text import listed
 from storygate.report.cause import PATCH_FILE, guilty_edits
 from storygate.report.links import Links
-from storygate.report.text import listed
 from storygate.report.verdict import names_are, with_status
 from storygate.result import Result
 from storygate.suite.config import DEFAULT_CONFIG

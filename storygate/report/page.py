@@ -8,8 +8,8 @@ from pathlib import Path
 from string import Template
 from typing import TYPE_CHECKING
 
+from storygate.plain_text import printable
 from storygate.report.links import Links
-from storygate.report.text import printable
 from storygate.report.verdict import headline, skip_reason
 from storygate.result import Result
 

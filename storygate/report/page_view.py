@@ -3,6 +3,7 @@
 import re
 from urllib.parse import quote
 
+from storygate.plain_text import clip, count
 from storygate.report import bake_off, cause, diff, figures, highlights, verdict, wording
 from storygate.report.chart import delta_chart, mean_chart
 from storygate.report.direction import directed_passages, direction
@@ -10,7 +11,6 @@ from storygate.report.failing import newly_failing
 from storygate.report.links import Links
 from storygate.report.next_steps import next_steps
 from storygate.report.page_cases import Cases
-from storygate.report.text import clip, count
 from storygate.result import Result
 
 _MOST_FAILING_ROWS = 20

@@ -6,12 +6,12 @@ It is written again when a waiver arrives, from the part of the result that `sum
 from dataclasses import dataclass
 
 from storygate.decide.waivers import axes_in_doubt
+from storygate.plain_text import clip, count, printable
 from storygate.report import bake_off, cause, wording
 from storygate.report.diff import shortened_diff
 from storygate.report.links import Links
 from storygate.report.markdown import blocks, bullets, code, fence, fold, prose, table
 from storygate.report.next_steps import NextStep, next_steps, rerun
-from storygate.report.text import clip, count, printable
 from storygate.report.verdict import headline, skip_reason
 from storygate.result import AxisResult, Blame, Result, VarietyResult, VarietySide
 

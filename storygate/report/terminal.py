@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from storygate.plain_text import clip, count, listed, one_line, printable
 from storygate.report import bake_off, cause, highlights, wording
 from storygate.report.failing import newly_failing
-from storygate.report.text import clip, count, listed, one_line, printable
 from storygate.report.verdict import headline
 from storygate.result import Result
 

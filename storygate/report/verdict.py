@@ -1,8 +1,8 @@
 """The verdict in one line, and what one axis's row adds up to."""
 
 from storygate.decide.waivers import axes_in_doubt, lifts_anything
+from storygate.plain_text import clip, count, listed, one_line
 from storygate.report.figures import exact, figures, mean, percent, score
-from storygate.report.text import clip, count, listed, one_line
 from storygate.result import AxisResult, Result
 
 _LONGEST_HEADLINE = 400

@@ -1,8 +1,8 @@
 """What a result says below its verdict, in plain text. Every format uses these words and does its own escaping."""
 
 from storygate.decide.waivers import lifted_axes, lifts_anything
+from storygate.plain_text import count, listed
 from storygate.report.figures import NONE, change, duration, figures, is_rate, mean, money, percent
-from storygate.report.text import count, listed
 from storygate.report.verdict import fall, gates_variety, on_reached_cases, only_checks, under_floor, with_status
 from storygate.result import AxisResult, Notice, Result, Side, Spend, Usage, Waiver
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from storygate.errors import StorygateError
-from storygate.report.text import clip, listed
+from storygate.plain_text import clip, listed
 from storygate.scaffold.calls.graph import CallGraph
 from storygate.scaffold.calls.outline import ON_IMPORT, PROMPT_NAME, Function
 from storygate.scaffold.choice import Choice

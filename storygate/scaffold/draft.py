@@ -12,12 +12,13 @@ from storygate.errors import SampleFailed, StorygateError
 from storygate.gateway.messages import Schema
 from storygate.graders.judge import DATA_NOTICE, Judge, Sitting, fenced, object_schema
 from storygate.graders.replies import Unreadable
-from storygate.report.text import clip
+from storygate.plain_text import clip
+from storygate.result import VARIETY
 from storygate.scaffold.choice import Choice
 from storygate.scaffold.project import Project
 from storygate.scaffold.proof import cases_that_run, empty_gateway
 from storygate.scaffold.shape import FLAG, NUMBER, Fixed, Shape, placeholder_cases
-from storygate.suite.config import VARIETY, Limits, Model
+from storygate.suite.config import Limits, Model
 from storygate.suite.placeholders import PLACEHOLDER
 from storygate.suite.values import leaves
 from storygate.targets.transcript import whole_request

@@ -7,7 +7,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from storygate.report.text import one_line
+from storygate.plain_text import one_line
 from storygate.scaffold.choice import Choice
 from storygate.scaffold.draft import Draft
 from storygate.scaffold.shape import placeholder_cases

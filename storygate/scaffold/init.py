@@ -10,9 +10,9 @@ from pathlib import Path
 
 from storygate.errors import StorygateError
 from storygate.gateway.names import LOCAL
+from storygate.plain_text import clip, count, listed, one_line
 from storygate.redaction import conceal, hide_environment, redact_message
 from storygate.report.terminal import say
-from storygate.report.text import clip, count, listed, one_line
 from storygate.scaffold.apps import AppChooser
 from storygate.scaffold.choice import Choice
 from storygate.scaffold.draft import Draft, draft_suite

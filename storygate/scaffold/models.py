@@ -1,13 +1,14 @@
 """Chooses a generator like the app's, and a judge from another family."""
 
-import os
 import re
 from collections import Counter
 from dataclasses import dataclass
 
+from storygate.gateway.credentials import is_set
 from storygate.gateway.names import maker, provider
-from storygate.scaffold.project import CODE, Project
+from storygate.scaffold.project import Project
 from storygate.suite.config import Model
+from storygate.targets.files import CODE
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def likely_generator(project: Project) -> str:
     def evidence(name: str) -> tuple[bool, int, bool]:
         one = _PROVIDERS[name]
         mentions = sum(count for word, count in seen.items() if re.fullmatch(f"{one.key}|{one.sdk}", word))
-        return bool(models(name)), mentions, bool(os.environ.get(one.key))
+        return bool(models(name)), mentions, is_set(one.key)
 
     first = max(_PROVIDERS, key=evidence)
     return f"{first}/{[*models(first), _PROVIDERS[first].writer][0]}"
@@ -68,4 +69,4 @@ def key_name(model: str) -> str | None:
 
 
 def has_key(model: str) -> bool:
-    return bool(os.environ.get(key_name(model) or "", "").strip())
+    return is_set(key_name(model) or "")

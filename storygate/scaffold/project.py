@@ -6,7 +6,7 @@ import itertools
 import os
 import posixpath
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from storygate.changes.git import Snapshot
@@ -16,8 +16,8 @@ from storygate.scaffold.calls.graph import CallGraph
 from storygate.scaffold.calls.python import outline_python
 from storygate.scaffold.calls.script import outline_script
 from storygate.suite.text import beside, decode
+from storygate.targets.files import CODE
 
-CODE = (".py", ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _NOT_THE_APP = re.compile(
     r"(?:^|/)(?:\.|(?:node_modules|venv|site-packages|vendor|dist|build|docs?|tests?|__tests__|__mocks__)/|test_)"
     r"|\.(?:test|spec|d|min)\.|_test\.py$|conftest\.py$"
@@ -59,14 +59,8 @@ class Project:
 
     def with_files(self, files: dict[str, str]) -> "Project":
         """As it will be once these are written. They go to git's scratch store, and not into the checkout."""
-        repository = self.snapshot.repository
-        staged = {"GIT_INDEX_FILE": str(repository.scratch / "init-index")}
-        repository.git("read-tree", self.snapshot.tree, env=staged)
-        for path, text in files.items():
-            blob = repository.git_bytes("hash-object", "-w", "--stdin", stdin=text.encode()).decode().strip()
-            entry = f"100644,{blob},{beside(self.folder, path)}"
-            repository.git("update-index", "--no-split-index", "--add", "--cacheinfo", entry, env=staged)
-        return Project(replace(self.snapshot, tree=repository.git("write-tree", env=staged)), self.folder)
+        contents = {beside(self.folder, path): text.encode() for path, text in files.items()}
+        return Project(self.snapshot.with_files(contents), self.folder)
 
     def call_graph(self, also: str | None = None) -> tuple[CallGraph, list[str]]:
         """With the files that are too large or not valid. `also` is one more file to read, wherever it lies."""

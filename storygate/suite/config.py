@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
+from storygate.result import VARIETY
 from storygate.suite.checks import CheckList
 from storygate.suite.shapes import Frozen, Positive, Strict, Text, Texts, exactly_one, frozen, listed, not_boolean
 
 DEFAULT_CONFIG = "storygate.yml"
-VARIETY = "variety"
 MOST_SAMPLES = 200
 
 AxisKind = Literal["rubric", "words", "score", "checks"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
+from storygate.plain_text import listed
 from storygate.result import Notice
 from storygate.suite.cases import Case, is_assertion, spelled
 from storygate.suite.config import Config, Generate, split_function
@@ -76,4 +77,4 @@ def _about_template(path: str, text: str, settings: Generate, fields: frozenset[
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(f"`{name}`" for name in list(dict.fromkeys(names))[:8])
+    return listed([f"`{name}`" for name in dict.fromkeys(names)], 8)

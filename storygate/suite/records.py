@@ -10,14 +10,10 @@ from storygate.result import Notice
 from storygate.suite.table import read_table
 from storygate.suite.text import decode, slip_in
 from storygate.suite.values import JsonFloat
-from storygate.suite.yaml import MAX_DEPTH, Document, Location, parse_yaml
+from storygate.suite.yaml import MAX_DEPTH, Document, Location, parse_yaml, too_deep
 
 TABLES = (".csv", ".tsv")
 Placed = tuple[str, Any]  # where it stands, in words, and the record
-
-
-def read_records(name: str, data: bytes) -> list[dict[str, Any]]:
-    return [record for _, record in placed_records(name, data)]
 
 
 def placed_records(name: str, data: bytes, notices: list[Notice] | None = None) -> Iterator[Placed]:
@@ -62,7 +58,7 @@ def parse_json(name: str, text: str, first_line: int = 1) -> Any:
     except ValueError:
         raise StorygateError(f"{name} holds a number with too many digits. Put it in quotes.") from None
     except RecursionError:
-        raise StorygateError(f"{name}: nesting goes past the limit of {MAX_DEPTH} levels. Flatten it.") from None
+        raise too_deep(name) from None
 
 
 def _checked(records: Iterable[Placed]) -> Iterator[Placed]:
@@ -75,5 +71,5 @@ def _checked(records: Iterable[Placed]) -> Iterator[Placed]:
             if not (level := [child for children in nested for child in children if isinstance(child, dict | list)]):
                 break
         if level:
-            raise StorygateError(f"{place}: nesting goes past the limit of {MAX_DEPTH} levels. Flatten it.")
+            raise too_deep(place)
         yield place, record

@@ -42,6 +42,10 @@ def too_many_cases(name: str) -> StorygateError:
     return StorygateError(f"{name} holds more than {MAX_CASES:,} cases, the limit. Split it into suites.")
 
 
+def too_deep(place: str) -> StorygateError:
+    return StorygateError(f"{place}: nesting goes past the limit of {MAX_DEPTH} levels. Flatten it.")
+
+
 class _TooManyCases(Exception):
     pass
 
@@ -68,14 +72,17 @@ class _Reader:
             self.yaml.Composer = _CaseCounter
         self.values = self.characters = 0
 
+    def place(self, node: Node) -> str:
+        return f"{self.document.name}, line {node.start_mark.line + 1}"
+
     def refuse(self, node: Node, problem: str) -> StorygateError:
-        return StorygateError(f"{self.document.name}, line {node.start_mark.line + 1}: {problem}")
+        return StorygateError(f"{self.place(node)}: {problem}")
 
     def read(self, node: Node, at: Location) -> Any:
         self.values += 1
         self.characters += len(node.value)
         if len(at) > MAX_DEPTH:
-            raise self.refuse(node, f"nesting goes past the limit of {MAX_DEPTH} levels. Flatten it.")
+            raise too_deep(self.place(node))
         if self.values > MAX_VALUES or self.characters > 4 * MAX_YAML_CHARACTERS:
             raise self.refuse(node, "with its aliases expanded, the file is past the size limit. Use fewer aliases.")
         self.document.lines.setdefault(at, node.start_mark.line + 1)
@@ -137,5 +144,5 @@ def parse_yaml(name: str, text: str, *, holds_cases: bool = False) -> Document:
     except (YAMLError, ValueError, KeyError) as error:
         raise StorygateError(f"{name} is not valid YAML: {error}") from None
     except RecursionError:
-        raise StorygateError(f"{name}: nesting goes past the limit of {MAX_DEPTH} levels. Flatten it.") from None
+        raise too_deep(name) from None
     return reader.document

@@ -50,7 +50,7 @@ def named_by_code(snapshot: Snapshot, folder: str, code_files: Iterable[str], te
 
     A literal may be only a part of a path, so it is tried beside its file, in the folders above that, and as a name.
     """
-    sources = snapshot.read_all([path for path in code_files if path.endswith(CODE) and path in snapshot.blobs])
+    sources = snapshot.read_blobs([path for path in code_files if path.endswith(CODE) and path in snapshot.blobs])
     innermost = {path.rpartition("/")[0] for path in snapshot.blobs}
     folders = {str(above) for inner in innermost for above in PurePosixPath(inner, "file").parents}
     folders |= snapshot.submodules
@@ -71,7 +71,7 @@ def named_by_code(snapshot: Snapshot, folder: str, code_files: Iterable[str], te
 def included_by(snapshot: Snapshot, folder: str, templates: Iterable[str]) -> set[str]:
     """The files and folders that these templates' tags name, in any branch."""
     found = set()
-    for file, source in snapshot.read_all([path for path in templates if path in snapshot.blobs]).items():
+    for file, source in snapshot.read_blobs([path for path in templates if path in snapshot.blobs]).items():
         for tag in _TEMPLATE_TAG.findall(source.decode(errors="replace")):
             names = re.findall(r"""["']([^"']+)["']""", tag)
             found |= {beside(start, name) for start in (folder, posixpath.dirname(file)) for name in names}

@@ -4,13 +4,12 @@ It errs on the wide side: a file too many only starts a run that wasn't needed.
 """
 
 import ast
-import contextlib
 import posixpath
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 
 from storygate.changes.git import Snapshot
+from storygate.python_source import parse_python
 
 SCRIPTS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _SPECIFIER = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]""")
@@ -20,7 +19,7 @@ def with_imports(snapshot: Snapshot, files: Iterable[str]) -> set[str]:
     found, unread = set(files), set(files)
     while sources := [path for path in unread if path.endswith((".py", *SCRIPTS)) and path in snapshot.blobs]:
         unread = set()
-        for path, source in snapshot.read_all(sources).items():
+        for path, source in snapshot.read_blobs(sources).items():
             candidates = _python(path, source) if path.endswith(".py") else _script(path, source)
             unread |= {file for file in map(posixpath.normpath, candidates) if file in snapshot.blobs} - found
         found |= unread
@@ -34,10 +33,8 @@ def _roots(path: str) -> list[str]:
 
 
 def _python(path: str, source: bytes) -> Iterator[str]:
-    nodes: list[ast.AST] = []
-    with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
-        nodes = list(ast.walk(ast.parse(source)))
-    for node in nodes:
+    tree = parse_python(source)
+    for node in ast.walk(tree) if tree else ():
         if not isinstance(node, ast.Import | ast.ImportFrom):
             continue
         package, level = (node.module or "", node.level) if isinstance(node, ast.ImportFrom) else ("", 0)

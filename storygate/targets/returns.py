@@ -8,6 +8,7 @@ from typing import Any, cast
 from pydantic import JsonValue
 
 from storygate.errors import SampleFailed
+from storygate.gateway.server_sent import server_sent_events
 
 _SERVER_SENT = re.compile(r"\s*(?:(?:event|id|retry|):.*\s+)*data:")
 _DATA_STREAM_LINE = re.compile(r"([0-9a-k]):([\"\[{].*|null)")  # the AI SDK's format before its version 5
@@ -66,7 +67,7 @@ def _events(body: str) -> list[Any]:
     """The events that a body frames. Plain text has none."""
     lines = [line for line in re.split(r"\r?\n", body) if line]
     if _SERVER_SENT.match(body):
-        return [_server_sent(event) for event in re.split(r"\r?\n\r?\n", body)]
+        return [_as_event(kind, data) for kind, data in server_sent_events(body)]
     if all(parts := [_DATA_STREAM_LINE.fullmatch(line) for line in lines]):
         kinds = {"0": "text", "3": "error", "9": "tool-call"}
         return [{"type": kinds.get(part[1], "other"), "text": _parsed(part[2])} for part in parts if part]
@@ -76,16 +77,11 @@ def _events(body: str) -> list[Any]:
     return events if is_framed else []
 
 
-def _server_sent(event: str) -> Any:
-    fields = re.findall(r"^(data|event): ?(.*?)\r?$", event, re.MULTILINE)
-    data = "\n".join(value for field, value in fields if field == "data")
-    kind = next((value for field, value in fields if field == "event"), "message")
-    if data == "[DONE]":
-        return None
+def _as_event(kind: str, data: str) -> Any:
     if isinstance(parsed := _parsed(data), dict):
         return parsed if kind == "message" else {"type": kind} | parsed
     text = parsed if isinstance(parsed, str) else data
-    return {"type": "text" if kind == "message" else kind, "text": text} if data else None
+    return {"type": "text" if kind == "message" else kind, "text": text}
 
 
 def _event_text(event: Any) -> str | None:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storygate.github.commands import REASON_LIMIT, Command, Refused, find_commands
+from storygate.github.commands import REASON_LIMIT, Command, WaiverRefused, find_commands
 
 WAIVE = "/storygate waive calm On purpose"
 
@@ -62,7 +62,7 @@ def test_talk_about_a_command_is_not_one(body):
     ],
 )
 def test_a_malformed_command_is_told_why(body, why):
-    with pytest.raises(Refused, match=why):
+    with pytest.raises(WaiverRefused, match=why):
         find_commands(body)
 
 
@@ -75,7 +75,7 @@ PIECES = st.sampled_from(
 def test_any_comment_gives_clean_commands_or_a_refusal(tail):
     try:
         commands = find_commands(f"/storygate waive {tail}")
-    except Refused as refusal:
+    except WaiverRefused as refusal:
         assert "@" not in str(refusal)
     else:
         assert commands

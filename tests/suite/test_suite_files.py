@@ -12,13 +12,17 @@ from storygate.changes.git import Repository
 from storygate.errors import StorygateError
 from storygate.suite.cases import make_cases
 from storygate.suite.load import load_suite
-from storygate.suite.records import placed_records, read_records
+from storygate.suite.records import placed_records
 from storygate.suite.yaml import MAX_CASES
 from storygate.targets.files import watched
 from tests.project import suite
 
 CLEAN = [{"hero": "éowyn, bold", "minutes": 1.5}, {"hero": "no", "minutes": None}, {"hero": "007", "minutes": 2}]
 COMMAS = 'hero,minutes\n"éowyn, bold",1.5\nno,\n007,2\n'
+
+
+def read_records(name, data):
+    return [record for _, record in placed_records(name, data)]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from storygate.engine.change import Change
 from storygate.engine.comparison import Comparison
 from storygate.engine.concealment import conceal_in
 from storygate.engine.connect import connect, judge_of
+from storygate.engine.deadline import deadline_from_now, what_was_reached
 from storygate.engine.gate import describe
 from storygate.engine.history.listing import estimate, list_commits
 from storygate.engine.history.scoring import Outdated, Scoring
@@ -25,8 +26,6 @@ from storygate.redaction import hide_environment
 from storygate.result import Notice
 from storygate.suite.ruler import Ruler, fingerprint
 
-_GRACE_SECONDS = 30
-
 
 def score_history(span: Span, config: str, options: Options) -> History:
     started, history = time.monotonic(), History(config=config)
@@ -36,7 +35,7 @@ def score_history(span: Span, config: str, options: Options) -> History:
             try:
                 await _measure(span, history, today, trees)
             finally:
-                await today.gateway.finish(_GRACE_SECONDS if history.errors else 0)
+                await today.gateway.finish(keep_replies=bool(history.errors))
                 history.spend = today.gateway.spend()
                 history.warnings += notices.about_models(today.gateway)
 
@@ -62,8 +61,8 @@ def preview_history(span: Span, config: str, options: Options) -> tuple[History,
             try:
                 async with asyncio.timeout(today.config.limits.timeout):
                     await walk.run(span)
-            except TimeoutError:
-                raise StorygateError(_timed_out(today)) from None
+            except TimeoutError as limit:
+                raise StorygateError(what_was_reached(limit, today.config.limits)) from None
             list_commits(span, history, walk)
             conceal_in(history)
             return estimate(today, walk.runnable)
@@ -80,7 +79,7 @@ async def _opened(span: Span, history: History, options: Options) -> AsyncIterat
     history.name, history.judge = suite.config.name, suite.config.judge.model if suite.config.judge else None
     ruler = Ruler(suite, suite, None)
     if not ruler.axes or not ruler.pairings:
-        raise StorygateError("Every axis or every case still waits for its lesson, so nothing can be graded.")
+        raise StorygateError(notices.ALL_WAITING)
     async with AsyncExitStack() as cleanup:
         cleanup.push_async_callback(source.close)
         gateway = connect(suites, options)
@@ -107,8 +106,7 @@ async def _opened(span: Span, history: History, options: Options) -> AsyncIterat
 
 
 async def _measure(span: Span, history: History, today: Comparison, trees: Trees) -> None:
-    timeout = today.config.limits.timeout
-    deadline = timeout and asyncio.get_running_loop().time() + timeout
+    deadline = deadline_from_now(today.config.limits)
     while True:
         scoring = Scoring(today, trees)
         walk = Walk(trees, config=history.config, score=scoring.score)
@@ -137,13 +135,10 @@ async def _sample(span: Span, today: Comparison, *, walk: Walk, scoring: Scoring
             await walk.run(span)
             await scoring.compare(walk.runnable)
     except (LimitReached, TimeoutError) as limit:
-        return f"{str(limit) or _timed_out(today)}. Raise the limit, or run again: finished samples are kept."
+        reached = what_was_reached(limit, today.config.limits)
+        return f"{reached}. Raise the limit, or run again: finished samples are kept."
     except Outage as outage:
         return str(outage)
     finally:
         await scoring.sampler.close()
     return None
-
-
-def _timed_out(today: Comparison) -> str:
-    return f"limits.timeout ({today.config.limits.timeout:g} s) was reached"

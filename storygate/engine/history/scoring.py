@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from storygate.decide.doubts import reasons_not_to_pass
 from storygate.decide.drift import HistoryPlanner, cap_for_a_fall, drift_policies
-from storygate.decide.evidence import VARIETY, Evidence
+from storygate.decide.evidence import Evidence
 from storygate.decide.ledger import ALL_CASES, Ledger
 from storygate.decide.planner import Job, plan
 from storygate.decide.policy import Policy
@@ -16,13 +17,12 @@ from storygate.engine.change import Change
 from storygate.engine.comparison import Comparison
 from storygate.engine.history.trees import NOT_THE_COMMITS_FAULT, Trees
 from storygate.engine.history.walk import Version
-from storygate.engine.measure import reasons_not_to_pass
 from storygate.engine.sampler import Sampler
 from storygate.engine.scoreboard import Scoreboard
 from storygate.engine.waves import Waves
 from storygate.errors import StorygateError
 from storygate.history_result import Drift, Entry, History
-from storygate.result import AxisResult, Reach
+from storygate.result import VARIETY, AxisResult, Reach
 
 _UNSETTLED = "Sampling ended before this was settled."
 

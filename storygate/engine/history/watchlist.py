@@ -39,5 +39,5 @@ class Watchlist:
     def _text(self) -> str:
         """Where a file could be named."""
         paths = {self.config, *(path for path in self.paths if path.endswith(CODE))}
-        contents = self.snapshot.read_all(list(paths & self.snapshot.blobs.keys()))
+        contents = self.snapshot.read_blobs(list(paths & self.snapshot.blobs.keys()))
         return b"\n".join(contents.values()).decode(errors="replace")

@@ -3,7 +3,7 @@
 import json
 
 from storygate.gateway.dialects.dialect import Dialect, Json, assistant, chosen_tool, stopped_short, tool_result
-from storygate.gateway.messages import Message, Reply, ToolCall, text_of
+from storygate.gateway.messages import FILTERED, Message, Reply, ToolCall, text_of
 
 _DELTA_FIELDS = ("text", "thinking", "partial_json")
 
@@ -46,7 +46,7 @@ class Messages(Dialect):
             version=body.get("model") or "",
             tool_calls=_tool_calls(blocks),
             reasoning=_joined(blocks, "thinking"),
-            refusal=(text or "the provider's content filter stopped it") if ending == "refusal" else None,
+            refusal=(text or FILTERED) if ending == "refusal" else None,
             cut_off=ending in ("max_tokens", "model_context_window_exceeded"),
             input_tokens=(usage.get("input_tokens") or 0) + cached + written,
             output_tokens=usage.get("output_tokens") or 0,

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from storygate.gateway.dialects.dialect import Dialect, Json, assistant, chosen_tool, stopped_short
 from storygate.gateway.faults import require_finished
-from storygate.gateway.messages import Message, Reply, ToolCall, text_of
+from storygate.gateway.messages import FILTERED, Message, Reply, ToolCall, text_of
 
 _TEXT_FIELDS = ("content", "refusal", "reasoning_content", "reasoning")
 
@@ -30,7 +30,7 @@ class Chat(Dialect):
         choices, usage = body["choices"], body.get("usage") or {}
         message, ending = choices[0]["message"], choices[0].get("finish_reason")
         require_finished(ending)
-        filtered = "the provider's content filter stopped it" if ending == "content_filter" else None
+        filtered = FILTERED if ending == "content_filter" else None
         return Reply(
             text=text_of(message.get("content")),
             version=body.get("model") or "",

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from storygate.gateway.messages import CallFailed, Message, Reply, ToolCall
+from storygate.gateway.server_sent import server_sent_events
 
 Json = dict[str, Any]
 EVENT_STREAM = "text/event-stream"
@@ -63,12 +64,7 @@ class Dialect(ABC):
 
 
 def _read_events(text: str) -> list[Json]:
-    events = []
-    for frame in re.split(r"\r?\n\r?\n", text):
-        data = "\n".join(re.findall(r"(?m)^data: ?([^\r\n]*)", frame))
-        if data and data != "[DONE]":
-            events.append(json.loads(data))
-    return events
+    return [json.loads(data) for _, data in server_sent_events(text)]
 
 
 def raise_reported_error(part: Json) -> None:

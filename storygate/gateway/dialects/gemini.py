@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from storygate.gateway.dialects.dialect import Dialect, Json, assistant, chosen_tool, stopped_short, tool_result
-from storygate.gateway.messages import Message, Reply, ToolCall
+from storygate.gateway.messages import FILTERED, Message, Reply, ToolCall
 
 _FILTERS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY")
 
@@ -54,7 +54,7 @@ class Gemini(Dialect):
             version=body.get("modelVersion") or "",
             tool_calls=_tool_calls(parts),
             reasoning="".join(part.get("text", "") for part in parts if part.get("thought")),
-            refusal=filtered and f"the provider's content filter stopped it ({filtered})",
+            refusal=filtered and f"{FILTERED} ({filtered})",
             cut_off=ending == "MAX_TOKENS",
             input_tokens=usage.get("promptTokenCount", 0),
             output_tokens=usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0),

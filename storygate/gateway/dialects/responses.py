@@ -10,7 +10,7 @@ from storygate.gateway.dialects.dialect import (
     stopped_short,
     tool_result,
 )
-from storygate.gateway.messages import Message, Reply, ToolCall, text_of
+from storygate.gateway.messages import FILTERED, Message, Reply, ToolCall, text_of
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
@@ -48,7 +48,7 @@ class Responses(Dialect):
         parts = [part for item in items if item["type"] == "message" for part in item["content"]]
         thoughts = [item.get("content") or item.get("summary") for item in items if item["type"] == "reasoning"]
         stopped_by = (body.get("incomplete_details") or {}).get("reason")
-        filtered = "the provider's content filter stopped it" if stopped_by == "content_filter" else None
+        filtered = FILTERED if stopped_by == "content_filter" else None
         return Reply(
             text="".join(part["text"] for part in parts if part["type"] == "output_text"),
             version=body.get("model") or "",

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from storygate.gateway.credentials import is_set
 from storygate.suite.config import Generate
 
 DUMMY_KEY = "sk-storygate-dummy-key"
@@ -32,7 +33,7 @@ class Endpoint:
 
     def key_variable(self, *, app_has_a_key: bool) -> str | None:
         """The variable whose key the recorder adds. When none is set, an app's own key serves."""
-        set_here = [name for name in self.key_variables if os.environ.get(name, "").strip()]
+        set_here = list(filter(is_set, self.key_variables))
         return next(iter(set_here or (() if app_has_a_key else self.key_variables)), None)
 
     def local_address(self, prefix: str) -> str:

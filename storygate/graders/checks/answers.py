@@ -8,6 +8,7 @@ from typing import Any
 from storygate.graders.checks.data import Cell, comparable, same
 from storygate.graders.checks.fault import Fault, calls_beside, excerpt
 from storygate.graders.checks.json_parts import NotFound, bare_json, find_json
+from storygate.plain_text import listed
 from storygate.suite.checks import as_text
 from storygate.targets.trace import Trace
 
@@ -94,5 +95,4 @@ def _occurring(phrases: Sequence[str], text: str) -> set[str]:
 
 
 def _quoted(phrases: Sequence[str]) -> str:
-    shown = ", ".join(f"`{excerpt(phrase)}`" for phrase in phrases[:5])
-    return f"{shown} and {len(phrases) - 5} more" if len(phrases) > 5 else shown
+    return listed([f"`{excerpt(phrase)}`" for phrase in phrases], 5)

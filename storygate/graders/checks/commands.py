@@ -21,7 +21,6 @@ from storygate.targets.trace import Trace
 DEFAULT_SECONDS = 30
 MOST_FILES = 500
 _LONGEST_NAME = 255
-_CANNOT_RUN = (126, 127)
 _SCRIPT = re.compile(r"\s*(?:\S*/)?(?:(?:ba|z)?sh|python[\d.]*|node|tsx|ruby|perl)\s+(\w[\w./-]*|\.[\w./-]+)(?:\s|$)")
 
 
@@ -125,7 +124,7 @@ class CommandTest:
 
     def _explain(self, done: Finished, files: Mapping[str, str]) -> Fault:
         said = f"{done.stdout[-4000:]}\n{done.stderr}".strip()
-        if done.code in _CANNOT_RUN and self._script not in files:
+        if done.could_not_start and self._script not in files:
             raise StorygateError(
                 f"The check `{self.name}` could not be run (exit code {done.code}): {excerpt(said, 300)}\n"
                 "Install the program, or commit the script and make it executable."

@@ -3,10 +3,10 @@
 import ast
 import posixpath
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 
+from storygate.python_source import parse_python
 from storygate.scaffold.calls.outline import (
     ON_IMPORT,
     PROMPT_NAME,
@@ -29,8 +29,8 @@ _LISTS = ("list", "List", "Sequence", "Iterable")
 
 def outline_python(path: str, text: str) -> Module:
     """Raises SyntaxError for a file that doesn't parse."""
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(text)
+    if (tree := parse_python(text)) is None:
+        raise SyntaxError(path)
     module = Module(path=path, text=text, imports=dict(_imports(path, tree)))
     lines = text.split("\n")
     loose: dict[str, list[ast.stmt]] = {ON_IMPORT: [], UNNAMED: []}

@@ -26,7 +26,6 @@ from storygate.waits import Waits
 Purpose = Literal["generate", "grade"]
 FUNCTION_SECONDS = 60
 _BYTES_PER_PROCESS = 400_000_000  # an interpreter with a model SDK loaded
-_CANNOT_RUN = (126, 127)
 T = TypeVar("T")
 
 
@@ -50,13 +49,16 @@ class AppCode:
     ) -> JsonValue:
         """What a grading `file:function` returns. `optional` is one more argument, for a function that takes it."""
         job = {"args": args, "seed": str(seed)} | ({} if optional is None else {"optional": optional})
-        host = await self._once(reference, lambda: self.start_host(reference, "grade", {}))
+        host = await self._grading_host(reference)
         return await host.call(reference, await self.locate(reference) | job, chat)
 
     async def load(self, reference: str) -> None:
         """Import a grading `file:function` without calling it."""
-        host = await self._once(reference, lambda: self.start_host(reference, "grade", {}))
+        host = await self._grading_host(reference)
         await host.call(reference, await self.locate(reference))
+
+    async def _grading_host(self, reference: str) -> Host:
+        return await self._once(reference, lambda: self.start_host(reference, "grade", {}))
 
     async def command(
         self, line: str, case: JsonValue, seed: int, env: Mapping[str, str] | None = None, waits: Waits | None = None
@@ -73,7 +75,7 @@ class AppCode:
         if done.code == 0:
             return done.stdout
         message = workspace.tree.explain(f"the command `{line}` {how_it_ended(done, seconds)}", done.stderr)
-        raise StorygateError(message) if done.code in _CANNOT_RUN else SampleFailed(message)
+        raise StorygateError(message) if done.could_not_start else SampleFailed(message)
 
     def opened_files(self, purpose: Purpose) -> set[str]:
         """The files of the tree that were imported or read so far, from the repository's root."""
