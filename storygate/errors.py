@@ -14,7 +14,7 @@ class Refused(SampleFailed):
 
 
 class Outage(StorygateError):
-    """A provider stayed down through every retry. That says nothing of the change, so it is never counted."""
+    """A provider stays down, or the key, credit or quota for it is spent. That says nothing of the change."""
 
 
 class CallRaised(StorygateError):

@@ -2,12 +2,14 @@
 
 import re
 
-from storygate.errors import Refused, SampleFailed, StorygateError
+from storygate.errors import Outage, Refused, SampleFailed, StorygateError
 from storygate.gateway.messages import CallFailed
 
-_ADVICE = {
+_ABOUT_THE_ACCOUNT = {
     401: "Check its API key, or how it signs in.",
     402: "Check the account's credit and its spending limit.",
+}
+_ABOUT_THE_MODEL = {
     403: "Check that its API key may use this model.",
     404: "The model may be retired or misspelled, or api_base may be wrong.",
 }
@@ -63,12 +65,14 @@ def lasting_fault(model: str, failure: CallFailed, *, has_answered: bool, longes
         return StorygateError(f"{answer} No wait helps: raise the account's limit on tokens, or lower max_tokens.")
     if is_about_input(failure):
         return Refused(answer) if _FILTERED.search(told) else SampleFailed(answer)
-    if advice := _ADVICE.get(402 if is_refusal and _NO_CREDIT.search(told) else failure.status):
+    if advice := _ABOUT_THE_ACCOUNT.get(402 if is_refusal and _NO_CREDIT.search(told) else failure.status):
+        return Outage(f"{answer} {advice}")
+    if advice := _ABOUT_THE_MODEL.get(failure.status):
         return StorygateError(f"{answer} {advice}")
     if wait and wait > longest_wait:
-        return StorygateError(f"{answer} It asks to wait {wait:,.0f} seconds. Run again after that.")
+        return Outage(f"{answer} It asks to wait {wait:,.0f} seconds. Run again after that.")
     if failure.status == 429 and _is_out_for_today(told, wait):
-        return StorygateError(f"{answer} That is its limit for the day. Run again tomorrow, or raise the quota.")
+        return Outage(f"{answer} That is its limit for the day. Run again tomorrow, or raise the quota.")
     if failure.status in (408, 409, 425, 429, 498, 499) or not is_refusal:
         return None
     return SampleFailed(answer) if has_answered else StorygateError(f"{answer} Check its name and parameters.")

@@ -7,7 +7,7 @@ import logging
 import urllib.request
 from urllib.parse import urlsplit
 
-from storygate.errors import StorygateError
+from storygate.errors import Outage, StorygateError
 from storygate.gateway.throttle import backoff, now
 
 _log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ async def wait_until_up(address: str, seconds: float) -> None:
             connection.close()
             return
         if now() > deadline:
-            raise StorygateError(f"Could not connect to {address}. Check api_base, and that the server is up.")
+            raise Outage(f"Could not connect to {address}. Check api_base, and that the server is up.")
         if failures == 3:
             _log.warning("%s takes no connection. Trying for up to %g s.", address, seconds)
         await asyncio.sleep(backoff(failures))

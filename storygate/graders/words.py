@@ -12,7 +12,7 @@ from storygate.graders.grader import Grader
 from storygate.result import Grade
 from storygate.suite.cases import Case
 from storygate.suite.config import Axis
-from storygate.suite.sandbox import Sandbox, explain
+from storygate.suite.sandbox import Sandbox, explain, rendering_time
 from storygate.suite.values import as_number
 from storygate.targets.trace import Trace
 
@@ -48,7 +48,8 @@ class Length(Grader):
 
     def target(self, case: Case) -> Fraction:
         try:
-            value = self._expression({name: as_number(value) for name, value in case.fields.items()})
+            with rendering_time():
+                value = self._expression({name: as_number(value) for name, value in case.fields.items()})
             shown = str(value)
         except Exception as error:
             raise StorygateError(f"{self._about}, {explain(error, case)}") from None

@@ -15,7 +15,7 @@ from pydantic import JsonValue
 from storygate.errors import StorygateError
 from storygate.suite.cases import Case
 from storygate.suite.printing import plain, printed, template_fields
-from storygate.suite.sandbox import Sandbox, explain, time_limit
+from storygate.suite.sandbox import Sandbox, explain, rendering_time
 from storygate.suite.values import for_code
 
 Quote = Callable[[str], str]
@@ -82,7 +82,7 @@ def _template(source: str, quote: Quote | None) -> Template:
 def _explained(source: str, case: Case) -> Iterator[None]:
     shown = " ".join(source.split())[:80]
     try:
-        with time_limit():
+        with rendering_time():
             yield
     except TemplateSyntaxError as error:
         raise StorygateError(

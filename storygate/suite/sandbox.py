@@ -3,8 +3,6 @@
 import contextlib
 import functools
 import re
-import signal
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -15,6 +13,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from storygate.suite.cases import Case, spelled
 from storygate.suite.printing import NULL, plain, printed, unwrapped
 from storygate.suite.values import Numeral
+from storygate.time_limit import time_limit
 
 _RENDER_SECONDS = 3
 _FILTERS_THAT_READ_NULL = ("default", "d", "length", "count", "wordcount", "int", "float", "sum", "tojson")
@@ -111,20 +110,5 @@ def explain(error: Exception, case: Case) -> str:
     return f"case `{case.id}`: {error}.{advice}"
 
 
-@contextlib.contextmanager
-def time_limit() -> Iterator[None]:
-    """Rendering holds the event loop, so only a signal can stop a template that loops."""
-    if threading.current_thread() is not threading.main_thread():  # which alone can take signals
-        yield
-        return
-
-    def stop(*_: object) -> None:
-        raise TimeoutError(f"rendering took over {_RENDER_SECONDS} seconds. Check the template's loops")
-
-    usual = signal.signal(signal.SIGVTALRM, stop)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _RENDER_SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, usual)
+def rendering_time() -> contextlib.AbstractContextManager[None]:
+    return time_limit(_RENDER_SECONDS, f"rendering took over {_RENDER_SECONDS} seconds. Check the template's loops")

@@ -20,7 +20,7 @@ from storygate.suite.config import Generate, Syntax
 from storygate.suite.expressions import sole_expression
 from storygate.suite.printing import plain, template_fields
 from storygate.suite.prompt_files import are_turns, checked_message, read_messages
-from storygate.suite.sandbox import Sandbox, explain, time_limit
+from storygate.suite.sandbox import Sandbox, explain, rendering_time
 from storygate.suite.text import beside, read_text
 from storygate.suite.values import leaves, map_leaves
 
@@ -66,7 +66,7 @@ class Templates:
     def _render(self, renderer: "_Renderer", path: str, case: Case, seed: int) -> str | list[Message]:
         random.seed(seed)
         try:
-            with time_limit():
+            with rendering_time():
                 return renderer.render(path, case)
         except TemplateNotFound as error:
             raise StorygateError(f"{error.name} was not found. Check the path, and that git tracks it.") from None

@@ -57,14 +57,17 @@ def test_code_edits_that_only_run_together_are_named_together(project):
     assert [line for _, line, _ in causes(run)] == [1, 6]
 
 
-def test_a_search_that_breaks_off_leaves_the_verdict(project, provider):
+def test_a_spent_key_ends_the_search_and_leaves_the_verdict_and_no_finding(project, provider):
     def is_mixed(prompt):
         return prompt.split("\n")[0] not in (BASE.split("\n")[0], HEAD.split("\n")[0])
 
     provider.interfere = lambda call: failure(401) if call.kind == "write" and is_mixed(call.prompt) else None
     run = project.propose({"prompt.md": HEAD}, {"prompt.md": BASE}, **TWO_CASES).check().is_("blocked")
     assert not run.result["blame"]["confirmed"]
+    assert "API key" in run.result["blame"]["note"]
     assert not (run.out / "fix.patch").exists()
+    provider.interfere = lambda call: None
+    assert causes(project.check().is_("blocked")) == [("prompt.md", 1, "Be frightening.")]
 
 
 def test_it_can_be_turned_off(project):

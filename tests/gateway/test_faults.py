@@ -2,7 +2,7 @@
 
 import pytest
 
-from storygate.errors import Refused, SampleFailed, StorygateError
+from storygate.errors import Outage, Refused, SampleFailed, StorygateError
 from storygate.gateway.faults import asked_wait, lasting_fault
 from storygate.gateway.messages import CallFailed
 
@@ -14,18 +14,18 @@ PASSES = type(None)
     ("status", "told", "meaning"),
     [
         (429, QUOTA + ' "quotaId": "GenerateRequestsPerMinutePerProjectPerModel", "retryDelay": "34s"', PASSES),
-        (429, QUOTA + ' "quotaId": "GenerateRequestsPerDayPerProjectPerModel", "retryDelay": "34s"', StorygateError),
-        (429, QUOTA + ' "code": "insufficient_quota"', StorygateError),
-        (429, '"error_code": "enforced_spend_limit_reached"', StorygateError),
-        (429, "Your project has exceeded its monthly spending cap.", StorygateError),
-        (400, "You have reached your specified API usage limits.", StorygateError),
-        (400, "Your credit balance is too low.", StorygateError),
+        (429, QUOTA + ' "quotaId": "GenerateRequestsPerDayPerProjectPerModel", "retryDelay": "34s"', Outage),
+        (429, QUOTA + ' "code": "insufficient_quota"', Outage),
+        (429, '"error_code": "enforced_spend_limit_reached"', Outage),
+        (429, "Your project has exceeded its monthly spending cap.", Outage),
+        (400, "You have reached your specified API usage limits.", Outage),
+        (400, "Your credit balance is too low.", Outage),
         (429, "Limit reached on tokens per day (TPD). Please try again in 4.2s.", PASSES),
-        (429, "Limit reached on requests per day (RPD). Please try again in 6h40m.", StorygateError),
-        (429, "Too many tokens per day, please wait before trying again.", StorygateError),
+        (429, "Limit reached on requests per day (RPD). Please try again in 6h40m.", Outage),
+        (429, "Too many tokens per day, please wait before trying again.", Outage),
         (429, "Too many tokens, please wait before trying again.", PASSES),
         (429, "Your plan allows 6 requests per minute and 1000 per day.", PASSES),
-        (429, "Call rate limit exceeded. Please retry after 86400 seconds.", StorygateError),
+        (429, "Call rate limit exceeded. Please retry after 86400 seconds.", Outage),
         (429, "Request too large for gpt-4o in organization o on tokens per min (TPM).", StorygateError),
         (413, "Request too large for model `m` on tokens per minute (TPM).", StorygateError),
         (403, "acme/writer requires moderation. Your input was flagged.", Refused),

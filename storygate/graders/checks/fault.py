@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from storygate.errors import StorygateError
 from storygate.targets.trace import Trace
 
 
@@ -16,6 +17,13 @@ class Fault:
 class Test(Protocol):
     async def fault(self, text: str, trace: Trace) -> Fault | None:
         """Why `text`, picked from the trace's output, fails. None when the check holds."""
+
+
+def too_slow(name: str, seconds: float) -> StorygateError:
+    return StorygateError(
+        f"The check `{name}` timed out after {seconds:g} s on one output. "
+        "Remove nested repeats such as (a+)+ from its patterns, or raise the check's `timeout`."
+    )
 
 
 def calls_beside(text: str, trace: Trace) -> str:

@@ -1,35 +1,31 @@
-"""Validates JSON text against a schema. It also runs as a script, so it imports nothing of storygate's."""
+"""Validates JSON text against a schema. A fault has its line."""
 
 import json
 import re
-import sys
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
-from referencing import Registry
+from jsonschema.protocols import Validator
+
+from storygate.graders.checks.fault import Fault, line_at
 
 _BETWEEN = re.compile(r"[\s,:]*")
 
 
-def json_fault(schema: Any, text: str) -> tuple[str, int | None] | None:
-    """The reason and its line."""
-    # An empty registry, because the default one fetches remote references.
-    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+def json_fault(validator: Validator, text: str) -> Fault | None:
     try:
         error = best_match(validator.iter_errors(json.loads(text, parse_constant=_refuse)))
     except json.JSONDecodeError as broken:
-        return f"It is not JSON: {broken.msg}.", broken.lineno
+        return Fault(f"It is not JSON: {broken.msg}.", broken.lineno)
     except RecursionError:
-        return "It is nested too deeply to validate.", None
+        return Fault("It is nested too deeply to validate.")
     except (ValueError, OverflowError) as broken:
-        return f"It is not usable JSON: {broken}.", None
+        return Fault(f"It is not usable JSON: {broken}.")
     if error is None:
         return None
     message = error.message if len(error.message) < 240 else f"{error.message[:100]} … {error.message[-100:]}"
-    return f"{error.json_path[:200]}: {message}.", _line(text, error.absolute_path)
+    return Fault(f"{error.json_path[:200]}: {message}.", _line(text, error.absolute_path))
 
 
 def _refuse(constant: str) -> NoReturn:
@@ -53,8 +49,4 @@ def _line(text: str, path: Iterable[str | int]) -> int:
             if key == step:
                 at = cursor
             cursor, index = read(cursor)[1], index + 1
-    return text.count("\n", 0, at) + 1
-
-
-if __name__ == "__main__":
-    json.dump(json_fault(*json.load(sys.stdin)), sys.stdout)
+    return line_at(text, at)

@@ -6,7 +6,7 @@ import math
 import regex
 
 from storygate.errors import StorygateError
-from storygate.graders.checks.fault import Fault, calls_beside, excerpt, line_at
+from storygate.graders.checks.fault import Fault, calls_beside, excerpt, line_at, too_slow
 from storygate.targets.trace import Trace
 
 DEFAULT_SECONDS = 2
@@ -52,7 +52,4 @@ class PatternTest:
                 return self._pattern.search(text, timeout=self._timeout, concurrent=True)
             except (TimeoutError, MemoryError):
                 self._too_slow = True
-        raise StorygateError(
-            f"The check `{self.name}` timed out after {self._timeout:g} s on one output. "
-            "Remove nested repeats such as (a+)+ from the pattern, or raise the check's `timeout`."
-        )
+        raise too_slow(self.name, self._timeout)

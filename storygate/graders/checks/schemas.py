@@ -1,10 +1,7 @@
 """`json_schema`."""
 
-import asyncio
 import json
-import shlex
-import sys
-from pathlib import Path
+import re
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
@@ -14,12 +11,12 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from storygate.errors import StorygateError
-from storygate.graders.checks import json_faults
-from storygate.graders.checks.fault import Fault, excerpt
-from storygate.processes import child_environment, run_shell
+from storygate.graders.checks.fault import Fault, excerpt, too_slow
+from storygate.graders.checks.json_faults import json_fault
 from storygate.suite.text import decode
 from storygate.suite.yaml import parse_yaml
 from storygate.targets.trace import Trace
+from storygate.time_limit import time_limit
 
 DEFAULT_SECONDS = 10
 
@@ -39,15 +36,14 @@ class SchemaTest:
     def __init__(self, schema: Any, *, name: str, timeout: float | None) -> None:
         self.name = name
         self._schema, self._timeout = schema, timeout or DEFAULT_SECONDS
-        self._script = Path(json_faults.__file__)
         self._too_slow = False
         try:
             if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
                 raise SchemaError("it must be a mapping, and its `$schema` text")
-            validator_for(schema, Draft202012Validator).check_schema(schema)
+            draft = validator_for(schema, Draft202012Validator)
+            draft.check_schema(schema)
             self._resolve_references()
-            # Python's own patterns can't be interrupted, and references can multiply the work.
-            self._may_hang = any(word in json.dumps(schema) for word in ('"pattern', '"$ref"', 'Ref"'))
+            self._validator = draft(schema, registry=Registry())  # the default registry fetches remote references
         except (SchemaError, RecursionError, TypeError) as error:
             problem = excerpt(getattr(error, "message", str(error)), 200)
             raise StorygateError(f"The check `{self.name}` has an invalid schema: {problem}.") from None
@@ -72,24 +68,12 @@ class SchemaTest:
                 waiting.append((DRAFT202012.create_resource(target.contents), target.resolver))
 
     async def fault(self, text: str, trace: Trace) -> Fault | None:
-        if self._may_hang:
-            found = await self._in_child(text)
-        else:
-            found = await asyncio.to_thread(json_faults.json_fault, self._schema, text)
-        return Fault(*found) if found else None
-
-    async def _in_child(self, text: str) -> Any:
-        if not self._too_slow:
-            line = shlex.join([sys.executable, "-P", str(self._script)])
-            request = json.dumps([self._schema, text])
-            done = await run_shell(line, self._script.parent, child_environment(["PYTHONPATH"]), self._timeout, request)
-            if done.code == 0:
-                return json.loads(done.stdout)
-            if done.code is not None:
-                last_line = done.stderr.strip().rpartition("\n")[2]
-                raise StorygateError(f"The check `{self.name}` could not be applied: {last_line}")
+        try:
+            if not self._too_slow:  # or each output that is waiting would hold the run up as long
+                with time_limit(self._timeout):
+                    return json_fault(self._validator, text)
+        except TimeoutError:
             self._too_slow = True
-        raise StorygateError(
-            f"The check `{self.name}` timed out after {self._timeout:g} s on one output. "
-            "Remove nested repeats such as (a+)+ from its patterns, or raise the check's `timeout`."
-        )
+        except re.error as error:  # older drafts don't have their patterns checked ahead
+            raise StorygateError(f"The check `{self.name}` has an invalid pattern: {error}.") from None
+        raise too_slow(self.name, self._timeout)
