@@ -15,10 +15,18 @@ import itertools
 import random
 import re
 import subprocess
-import sys
 from statistics import median
 
-from benchmarks.stopwatch import AXES, STORYGATE, cases, chosen_parts, print_table, scratch_project, storygate, timed
+from benchmarks.stopwatch import (
+    AXES,
+    action,
+    cases,
+    chosen_parts,
+    litellm_import_seconds,
+    print_table,
+    scratch_project,
+    storygate,
+)
 from tests.hosted import Hosted
 from tests.project import CALM, HARMLESS
 from tests.standins.github import GitHub
@@ -55,23 +63,11 @@ def skipped_action(project, times):
     """Each run has a new depth-1 clone, so it also fetches base. GitHub is a loopback stand-in."""
     with GitHub() as github:
         hosted = Hosted(project, github).publish()
-
-        def run():
-            job = hosted.pull_job()
-            variables = project.env | {name: str(value) for name, value in job.env.items()}
-            timing = timed([STORYGATE, "action"], job.workspace, variables)
-            if "verdict=skipped" not in (job.temp / "outputs").read_text():
-                sys.exit(f"storygate action did not skip:\n{timing.log}")
-            return timing
-
-        return typical(run, times)
+        return typical(lambda: action(hosted.pull_job(), "skipped"), times)
 
 
 def unrelated(options):
-    switches = {"LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MODE": "PRODUCTION"}
-    # The statement alone: a whole process would add the interpreter's slow exit, and flatter the ratios.
-    script = "import time; start = time.perf_counter(); import litellm; print(time.perf_counter() - start)"
-    litellm = median(float(timed([sys.executable, "-c", script], None, switches).log) for _ in range(5))
+    litellm = litellm_import_seconds()
     times = {"`import litellm`": litellm}
     for generator in ("template", "TypeScript builder"):
         with scratch_project() as project:

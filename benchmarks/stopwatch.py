@@ -9,6 +9,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from tests.project import ANIMALS, Project
 from tests.standins.provider import Provider
@@ -62,6 +63,22 @@ def storygate(project, *args, verdicts, env=None):
     if result["verdict"] not in verdicts:
         sys.exit(f"storygate {args[0]} gave {result['verdict']}, not {' or '.join(verdicts)}:\n{timing.log[-4000:]}")
     return timing, result
+
+
+def action(job, verdict):
+    """The timing of `storygate action` in a job, which must reach that verdict."""
+    variables = job.project.env | {name: str(value) for name, value in job.env.items()}
+    timing = timed([STORYGATE, "action"], job.workspace, variables, codes=(0, 1))
+    if f"verdict={verdict}\n" not in (job.temp / "outputs").read_text():
+        sys.exit(f"storygate action did not end as {verdict}:\n{timing.log[-4000:]}")
+    return timing
+
+
+def litellm_import_seconds():
+    """A yardstick for the machine. The statement alone: a whole process would add the interpreter's slow exit."""
+    switches = {"LITELLM_OFFLINE_MODE": "true", "LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MODE": "PRODUCTION"}
+    script = "import time; start = time.perf_counter(); import litellm; print(time.perf_counter() - start)"
+    return median(float(timed([sys.executable, "-c", script], None, switches).log) for _ in range(3))
 
 
 def print_table(title, header, rows):
