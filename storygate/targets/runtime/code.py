@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import tempfile
 from collections.abc import Callable, Coroutine, Hashable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast, get_args
@@ -17,7 +16,6 @@ from storygate.processes import run_shell
 from storygate.suite.config import Generate, split_function
 from storygate.suite.text import beside
 from storygate.targets.runtime.host import Chat, Event, Host
-from storygate.targets.runtime.memory import IN_MEMORY, is_large, room_in_memory
 from storygate.targets.runtime.node import node_launch, typescript_config
 from storygate.targets.runtime.tree import Tree
 from storygate.targets.runtime.workspace import SHELL_SECONDS, Workspace, how_it_ended
@@ -147,18 +145,11 @@ class AppCode:
 
     async def _ready(self) -> Workspace:
         async def prepare() -> Workspace:
-            self._workspace = Workspace(Tree(self._snapshot, self._folder, self._side, self._place()), self._settings)
+            self._workspace = Workspace(Tree(self._snapshot, self._folder, self._side), self._settings)
             await self._workspace.prepare()
             return self._workspace
 
         return await self._once("workspace", prepare)
-
-    def _place(self) -> Path:
-        if not is_large(self._snapshot):
-            return self._snapshot.repository.scratch
-        # What `setup` adds can't be known ahead, so its tree stays on disk.
-        in_memory = not self._settings.setup and room_in_memory(self._snapshot)
-        return IN_MEMORY if in_memory else Path(tempfile.gettempdir())  # it outlasts the run's scratch folder
 
     async def _once(self, key: Hashable, make: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Work that callers share, and that goes on when one of them is cancelled."""

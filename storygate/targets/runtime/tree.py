@@ -12,6 +12,7 @@ from storygate.changes.git import GitError, Snapshot
 from storygate.redaction import redact_message
 
 INSIDE = Path(__file__).resolve().parent / "inside"
+MANY_FILES = 5000
 _MISSING = re.compile(r"No module named|Cannot find (module|package)|: (command )?not found|No such file|ENOENT")
 _NO_SETTING = re.compile(
     r"(?i:environment variable|env var|validation errors? for \w*(Settings|Config)|secrets\.toml|st\.secrets)"
@@ -26,9 +27,12 @@ _LONGEST_MESSAGE, _LONGEST_LOG = 3000, 1500
 class Tree:
     """Each AppCode has its own, since app code may write in it."""
 
-    def __init__(self, snapshot: Snapshot, folder: str, side: str, parent: Path) -> None:
+    def __init__(self, snapshot: Snapshot, folder: str, side: str) -> None:
         self.snapshot, self.side = snapshot, side
         self.checkout = snapshot.repository.root.resolve()
+        # A large tree is removed after the run has ended, so it has to outlast the run's scratch folder.
+        self.is_large = len(snapshot.blobs) >= MANY_FILES
+        parent = None if self.is_large else snapshot.repository.scratch
         self.home = Path(tempfile.mkdtemp(prefix="storygate-app-", dir=parent)).resolve()
         self.root = self.home / "tree" / (self.checkout.name or "app")
         self.cwd = self.root / folder

@@ -14,7 +14,6 @@ from storygate.changes.trees import write_tree
 from storygate.errors import StorygateError
 from storygate.processes import MAX_OUTPUT_BYTES, Finished, child_environment, run_shell
 from storygate.suite.config import Generate
-from storygate.targets.runtime.memory import is_large
 from storygate.targets.runtime.node import guard_environment
 from storygate.targets.runtime.node_packages import NodePackages
 from storygate.targets.runtime.python import Python
@@ -69,7 +68,7 @@ class Workspace:
 
     async def close(self) -> None:
         if self._reaper:
-            await self._reaper.communicate(b"later\n" if is_large(self.tree.snapshot) else b"now\n")
+            await self._reaper.communicate(b"later\n" if self.tree.is_large else b"now\n")
 
     async def _set_up(self, line: str) -> None:
         seconds = self._settings.timeout or SHELL_SECONDS

@@ -1,4 +1,3 @@
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,10 +7,7 @@ import pytest
 from storygate.changes.git import Repository
 from storygate.changes.trees import export_tree
 from storygate.suite.config import Generate
-from storygate.targets.runtime import memory
 from storygate.targets.runtime.locks import lock_warning
-
-NO_PROGRAMS = getattr(os, "ST_NOEXEC", 8)  # Linux only
 
 
 def files_of(folder):
@@ -30,19 +26,11 @@ def test_an_export_holds_the_snapshot_and_leaves_the_checkout_alone(app):
     assert files_of(app.path) == before
 
 
-@pytest.mark.parametrize(
-    ("free", "flags", "setup", "in_memory"),
-    [(10**10, 0, None, True), (10**8, 0, None, False), (10**10, NO_PROGRAMS, None, False), (10**10, 0, "true", False)],
-)
-@pytest.mark.skipif(not os.access(memory.IN_MEMORY, os.W_OK), reason="no memory file system")
-def test_a_large_tree_goes_to_memory_only_when_it_fits(app, monkeypatch, free, flags, setup, in_memory):
+def test_a_large_tree_is_removed_after_the_run(app, monkeypatch):
     app.propose({"where.js": "exports.here = () => __dirname;"})
-    monkeypatch.delenv("TMPDIR", raising=False)
-    monkeypatch.setattr(memory, "MANY_FILES", 1)
-    monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result((1, 1, 0, 0, free, 0, 0, 0, flags, 255)))
-    tree = Path(app.call("where.js:here", setup=setup))
+    monkeypatch.setattr("storygate.targets.runtime.tree.MANY_FILES", 1)
+    tree = Path(app.call("where.js:here"))
     patience = time.monotonic() + 120
-    assert tree.is_relative_to(memory.IN_MEMORY.resolve()) == in_memory
     while tree.exists() and time.monotonic() < patience:  # the run doesn't wait for a large tree to go
         time.sleep(0.01)
     assert not tree.exists()
