@@ -80,7 +80,7 @@ class AppChooser:
 
         def unlikeliness(function: Function) -> tuple[bool, bool, int]:
             words_a_prompt = any(call.passes_prompt for call in function.calls) or PROMPT_NAME.search(function.text)
-            return bool(self._graph.prompts_passed_to(function)), not words_a_prompt, self._graph.distance[function]
+            return any(self._graph.prompts_passed_to(function)), not words_a_prompt, self._graph.distance[function]
 
         return sorted(self._graph.distance, key=unlikeliness)
 
@@ -112,7 +112,7 @@ class AppChooser:
         shape, arguments = self._call_of(function, reference)
         generate: dict[str, Any] = {"app": reference} | arguments | self._settings
         proof = prove(self._project, generate, placeholder_cases(shape)[0])
-        callers = self._graph.prompts_passed_to(function)
+        callers = list(self._graph.prompts_passed_to(function))
         if not is_named and any(re.search("prompt", name, re.IGNORECASE) for name in function.given):
             callers = callers or [site for site in self._graph.callers(function) if site.function.is_named]
         # A helper's later requests may have wording of its own, which asks the model to try again.

@@ -30,6 +30,7 @@ from storygate.targets.transcript import whole_request
 
 _LONGEST_REQUEST = 20_000
 _MOST_SITES = 30
+_MANY_FILES = 300
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +79,8 @@ def _choose(project: Project, wishes: Wishes) -> Choice:
     named = wishes.app or wishes.prompt
     reference = named and posixpath.normpath(named)
     function = split_function(reference or "")
+    if len(project.code_paths) > _MANY_FILES:
+        say(f"Reading {len(project.code_paths):,} source files. To read fewer, run init in the app's own folder.")
     graph, unparsed = project.call_graph(also=function[0] if function else None)
     if unparsed:
         say(f"Left out, as too large or not valid: {listed(unparsed, 5)}")

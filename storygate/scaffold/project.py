@@ -13,11 +13,14 @@ from storygate.changes.git import Snapshot
 from storygate.errors import StorygateError
 from storygate.graders.checks.tracing.syntax import MOST_BYTES, Unproven
 from storygate.scaffold.calls.graph import CallGraph
+from storygate.scaffold.calls.outline import Module
 from storygate.scaffold.calls.python import outline_python
 from storygate.scaffold.calls.script import outline_script
 from storygate.suite.text import beside, decode
 from storygate.targets.files import CODE
 
+# A file whose lines are longer than this allows is a bundler's work, and slow to read.
+_LONGEST_MEAN_LINE, _LONGEST_PROMPT = 500, 50_000
 _NOT_THE_APP = re.compile(
     r"(?:^|/)(?:\.|(?:node_modules|venv|site-packages|vendor|dist|build|docs?|tests?|__tests__|__mocks__)/|test_)"
     r"|\.(?:test|spec|d|min)\.|_test\.py$|conftest\.py$"
@@ -37,6 +40,10 @@ class Project:
         start = posixpath.join(self.folder, "")
         inside = (path.removeprefix(start) for path in self.snapshot.blobs if path.startswith(start))
         return [path for path in inside if not _NOT_THE_APP.search(path)]
+
+    @property
+    def code_paths(self) -> list[str]:
+        return [path for path in self.paths if path.endswith(CODE)]
 
     def read(self, path: str) -> str:
         """Empty for a file that is missing, too large or not text."""
@@ -65,15 +72,18 @@ class Project:
     def call_graph(self, also: str | None = None) -> tuple[CallGraph, list[str]]:
         """With the files that are too large or not valid. `also` is one more file to read, wherever it lies."""
         modules, unparsed = [], []
-        for path in dict.fromkeys([*self.paths, *filter(None, [also])]):
-            if not path.endswith(CODE):
-                continue
-            if self._size(path) > MOST_BYTES:
-                unparsed.append(path)
+        for path in dict.fromkeys([*self.code_paths, *filter(None, [also])]):
+            if module := self._outline(path):
+                modules.append(module)
             else:
-                outline = outline_python if path.endswith(".py") else outline_script
-                try:
-                    modules.append(outline(path, self.read(path)))
-                except (SyntaxError, ValueError, RecursionError, Unproven):
-                    unparsed.append(path)
+                unparsed.append(path)
         return CallGraph(modules), unparsed
+
+    def _outline(self, path: str) -> Module | None:
+        text = self.read(path)
+        is_a_bundle = len(text) > _LONGEST_PROMPT + _LONGEST_MEAN_LINE * text.count("\n")
+        if self._size(path) > MOST_BYTES or is_a_bundle:
+            return None
+        with contextlib.suppress(SyntaxError, ValueError, RecursionError, Unproven):
+            return outline_python(path, text) if path.endswith(".py") else outline_script(path, text)
+        return None

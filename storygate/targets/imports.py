@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from storygate.changes.git import Snapshot
-from storygate.python_source import parse_python
+from storygate.python_source import imports_in, parse_python
 
 SCRIPTS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _SPECIFIER = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'`]([^"'`\n]+)["'`]""")
@@ -34,9 +34,7 @@ def _roots(path: str) -> list[str]:
 
 def _python(path: str, source: bytes) -> Iterator[str]:
     tree = parse_python(source)
-    for node in ast.walk(tree) if tree else ():
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            continue
+    for node in imports_in(tree) if tree else ():
         package, level = (node.module or "", node.level) if isinstance(node, ast.ImportFrom) else ("", 0)
         roots = [posixpath.join(path, *[".."] * level)] if level else _roots(path)
         for alias in node.names:

@@ -85,16 +85,16 @@ class CallGraph:
         effects = (site for site in sites if has_effect(site.call, self.modules[site.function.path]))
         return next((site for site in effects if site.place not in asking), None)
 
-    def prompts_passed_to(self, function: Function) -> list[Site]:
+    def prompts_passed_to(self, function: Function) -> Iterator[Site]:
         """The calls that hand it wording of their own, directly or through functions that pass it on."""
-        sites, receivers = [], [function]
+        receivers, seen = [function], {function}
         for receiver in receivers:
             for site in self._callers[receiver]:
                 if site.call.passes_prompt and site.function is not function:
-                    sites.append(site)
-                elif site.call.arguments and site.function not in receivers:
+                    yield site
+                elif site.call.arguments and site.function not in seen:
                     receivers.append(site.function)
-        return sites
+                    seen.add(site.function)
 
     def callers(self, function: Function) -> list[Site]:
         return [site for site in self._callers[function] if site.function is not function]
@@ -159,7 +159,7 @@ class CallGraph:
         return [one for one in self._named[function.owner] if one.path == function.path and one.last in _CONSTRUCTORS]
 
     def _link(self, module: Module) -> None:
-        packages = {imported.module for one in self._imports.near(module) for imported in one.imports.values()}
+        packages = {package for one in self._imports.near(module) for package in one.packages}
         for function in module.functions:
             for call in function.calls:
                 if is_model_call(call, function, module, packages=packages):
@@ -171,19 +171,33 @@ class CallGraph:
 
     def _add_inherited_methods(self) -> None:
         """A base class often makes the call, and each subclass holds a prompt. So a subclass gets a method to run."""
-        methods: dict[str, list[Function]] = defaultdict(list)
-        for function in (function for module in self.modules.values() for function in module.functions):
-            methods[function.owner].append(function)
-        classes = [(module, name, bases) for module in self.modules.values() for name, bases in module.bases.items()]
-        for module, name, bases in classes * _DEEPEST:  # each round passes methods one generation down
-            own = {one.last for one in methods[name] if one.path == module.path}
-            for method in [one for base in bases if base != name for one in methods[base] if one.last not in own]:
-                heir = replace(method, path=module.path, name=f"{name}.{method.last}", exported_as=name, calls=[])
-                call = Call(name=method.name, line=1, arguments={one: (one,) for one in method.parameters})
-                own.add(method.last)
-                methods[name].append(heir)
-                self._named[name if method.last in _CONSTRUCTORS else method.last].append(heir)
-                self._connect(heir, call, method)
+        methods: dict[tuple[Module, str], dict[str, Function]] = defaultdict(dict)  # by class, then by name
+        homes: dict[str, list[Module]] = defaultdict(list)  # by the name of a class
+        for module in self.modules.values():
+            for function in filter(lambda function: function.owner, module.functions):
+                methods[module, function.owner][function.last] = function
+            for name in {*module.bases, *(function.owner for function in module.functions)}:
+                homes[name].append(module)
+        lineage = [
+            (module, name, methods[home, base])
+            for module in self.modules.values()
+            for name, bases in module.bases.items()
+            for base in bases
+            if base != name
+            for home in homes[base]
+            if home in self._imports.near(module) or len(homes[base]) == 1
+        ]
+        for module, name, inherited in lineage * _DEEPEST:  # each round passes methods one generation down
+            own = methods[module, name]
+            for last in [last for last in inherited if last not in own]:
+                own[last] = self._inherit(inherited[last], module, name)
+
+    def _inherit(self, method: Function, module: Module, name: str) -> Function:
+        heir = replace(method, path=module.path, name=f"{name}.{method.last}", exported_as=name, calls=[])
+        call = Call(name=method.name, line=1, arguments={one: (one,) for one in method.parameters})
+        self._named[name if method.last in _CONSTRUCTORS else method.last].append(heir)
+        self._connect(heir, call, method)
+        return heir
 
     def _connect(self, caller: Function, call: Call, callee: Function) -> None:
         self._callees[caller].append((call, callee))
@@ -216,7 +230,8 @@ class CallGraph:
                 return own
         elif call.last in _BUILT_IN_METHODS:
             return []
-        near = [one for one in methods if self.modules[one.path] in self._imports.near(module)]
+        near_modules = self._imports.near(module)
+        near = [one for one in methods if self.modules[one.path] in near_modules]
         is_distinctive = "_" in call.last.strip("_") or not call.last.islower()
         return methods if is_distinctive and not near else near
 

@@ -1,5 +1,6 @@
 """Follows imports from one of the app's files to another."""
 
+import functools
 import posixpath
 import re
 from collections import defaultdict
@@ -19,9 +20,11 @@ class Imports:
             parts = _ENDING.sub("", f"/{module.path}", count=1).split("/")
             for start in range(len(parts)):
                 self._by_tail["/".join(parts[start:])].append(module)
-        self._near: dict[Module, list[Module]] = {}
+        self.target = functools.cache(self._target)
+        self.near = functools.cache(self._near)
+        self._imported_by = functools.cache(self._direct_imports)
 
-    def target(self, imported: Import, importer: Module) -> list[Module]:
+    def _target(self, imported: Import, importer: Module) -> list[Module]:
         """The file that is imported. `from package import file` gives the package too."""
         is_python = importer.path.endswith(".py")
         if not is_python and "/" not in imported.module:
@@ -35,14 +38,10 @@ class Imports:
                 found.append(max(fitting, key=lambda one: len(posixpath.commonprefix([one.path, importer.path]))))
         return found
 
-    def near(self, module: Module) -> list[Module]:
+    def _near(self, module: Module) -> set[Module]:
         """The file, those that it imports, and those that they import."""
-        if module not in self._near:
-            direct = self._imported_by(module)
-            indirect = [other for one in direct for other in self._imported_by(one)]
-            self._near[module] = list(dict.fromkeys([module, *direct, *indirect]))
-        return self._near[module]
+        direct = self._imported_by(module)
+        return {module}.union(direct, *map(self._imported_by, direct))
 
-    def _imported_by(self, module: Module) -> list[Module]:
-        targets = (one for imported in module.imports.values() for one in self.target(imported, module))
-        return list(dict.fromkeys(targets))
+    def _direct_imports(self, module: Module) -> set[Module]:
+        return {one for imported in module.imports.values() for one in self.target(imported, module)}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from storygate.scaffold.shape import Use
 
@@ -47,7 +48,7 @@ class Function:
     takes_body: bool = False  # it handles a web request, whose body is the case and its one given parameter
     exported_as: str | None = None  # of a method, the name of its class or object
 
-    @property
+    @cached_property
     def owner(self) -> str:
         return self.name.rpartition(".")[0]
 
@@ -59,7 +60,7 @@ class Function:
     def is_named(self) -> bool:
         return self.name not in (ON_IMPORT, UNNAMED)
 
-    @property
+    @cached_property
     def is_python(self) -> bool:
         return self.path.endswith(".py")
 
@@ -79,3 +80,7 @@ class Module:
     instances: dict[str, str] = field(default_factory=dict)  # the class of each object that it exports
     bases: dict[str, list[str]] = field(default_factory=dict)  # of each class that it exports
     types: dict[str, list[Use]] = field(default_factory=dict)  # what a value of each class has to hold
+
+    @cached_property
+    def packages(self) -> set[str]:
+        return {imported.module for imported in self.imports.values()}

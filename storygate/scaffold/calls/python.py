@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from storygate.python_source import parse_python
+from storygate.python_source import imports_in, parse_python
 from storygate.scaffold.calls.outline import (
     ON_IMPORT,
     PROMPT_NAME,
@@ -58,11 +58,11 @@ def outline_python(path: str, text: str) -> Module:
 
 
 def _imports(path: str, tree: ast.Module) -> Iterator[tuple[str, Import]]:
-    for node in ast.walk(tree):
+    for node in imports_in(tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 yield alias.asname or alias.name.partition(".")[0], Import(alias.name.replace(".", "/"), None)
-        elif isinstance(node, ast.ImportFrom):
+        else:
             source = (node.module or "").replace(".", "/")
             if node.level:
                 source = posixpath.normpath(posixpath.join("/", path, *[".."] * node.level, source))
