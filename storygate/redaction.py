@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"(?<=://)[^/\s:@]{1,200}:[^/\s@]{1,200}(?=@)")
+_URL_PASSWORD = re.compile(r"://[^/\s:@]{1,200}:[^/\s@]{1,200}(?=@)")
 # Shorter values are placeholders or settings, and hiding them would garble ordinary words.
 _SHORTEST_SECRET = 12
 _SHORTEST_CONCEALED = 6
@@ -63,4 +63,4 @@ def redact_message(text: str) -> str:
     text = redact(text)
     for value in sorted(_concealed, key=len, reverse=True):
         text = re.sub(re.escape(value), "[redacted]", text, flags=re.IGNORECASE)
-    return _URL_PASSWORD.sub("[redacted]", text)
+    return _URL_PASSWORD.sub("://[redacted]", text)

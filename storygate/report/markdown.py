@@ -26,8 +26,10 @@ _BLOCK_START = re.compile(r"^(?=[-+=])|^\d+(?=[.)](?: |$))")
 
 
 def _delimited(text: str, shortest: int) -> tuple[str, str]:
+    if "`" not in text:
+        return text, "`" * shortest
     text = _LONG_RUN.sub(rf"\g<0>{ZERO_WIDTH_SPACE}", text)
-    return text, "`" * max(shortest, max(map(len, _BACKTICKS.findall(text)), default=0) + 1)
+    return text, "`" * max(shortest, max(map(len, _BACKTICKS.findall(text))) + 1)
 
 
 def code(text: str, most: int | None = _LONGEST_NAME) -> str:

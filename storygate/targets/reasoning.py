@@ -18,6 +18,8 @@ _OPEN = re.compile(_OPENS, re.IGNORECASE)
 
 def split_reasoning(text: str) -> tuple[str, str]:
     """The reasoning, and the rest. A marker in a code fence or in mid-sentence is the output's own."""
+    if not any(mark in text for mark in "<[◁"):  # every marker starts with one, and this is far quicker
+        return "", text
     thoughts, kept, position = [], [], 0
     # Some chat templates write the opening marker themselves, so the reply holds only the closing one.
     close = _CLOSE.search(text)
