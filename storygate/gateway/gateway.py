@@ -82,6 +82,13 @@ class Gateway:
             self.store.drop_older(key, self.since)
         return self.store.get(key, number)
 
+    def add_note(self, about: str, number: int = 0) -> None:
+        """A mark for later runs. It expires, and is discarded, as a reply is."""
+        self.store.put(digest("note", about), number, "note", Reply("", version=""))
+
+    def has_note(self, about: str, number: int = 0) -> bool:
+        return self.stored(digest("note", about), number) is not None
+
     def was_bought(self, key: str, number: int) -> bool:
         """Whether this run paid for the reply."""
         return (key, number) in self._bought

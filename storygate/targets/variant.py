@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
@@ -11,6 +11,7 @@ from storygate.gateway.gateway import Gateway, Mode
 from storygate.gateway.recording import Interrupted, Probe, Recording
 from storygate.hashing import digest
 from storygate.suite.cases import Case
+from storygate.targets.drawn import Drawn
 from storygate.targets.target import Source, Target
 from storygate.targets.trace import Trace
 
@@ -31,6 +32,7 @@ class Outcome:
 class Variant:
     target: Target
     cases: Mapping[str, Case]  # by id, as this variant gets them
+    _drawn: Drawn = field(default_factory=Drawn, init=False)
 
     @property
     def source(self) -> Source:
@@ -41,8 +43,12 @@ class Variant:
         return self.source.label
 
     async def sample(self, case: str, number: int, *, gateway: Gateway, mode: Mode) -> Outcome:
+        if mode == "stored" and not self._drawn.may_be_stored(case, number, gateway):
+            return Outcome(trace=Trace.of([], None), failure=NotStored())
         recording = functools.partial(Recording, gateway, mode=mode)
         outcome = await self._run(self.cases[case], number, recording)
+        if mode == "buy":
+            self._drawn.note(case, number, gateway)
         if outcome.may_have_given_up and mode == "buy":
             # The output may be an apology for a wait of ours. The store now answers at once, so run it again.
             return await self._run(self.cases[case], number, recording)
@@ -50,7 +56,10 @@ class Variant:
 
     async def probe(self, case: Case, number: int, *, gateway: Gateway) -> Outcome:
         """What a sample would ask, found with no key."""
-        return await self._run(case, number, functools.partial(Probe, gateway))
+        outcome = await self._run(case, number, functools.partial(Probe, gateway))
+        if number == 0 and self.source.settings.calls_models_itself:  # other kinds cost little to run
+            self._drawn.learn(case.id, outcome.trace)
+        return outcome
 
     async def _run(self, case: Case, number: int, new_recording: Callable[..., Recording]) -> Outcome:
         seed = int(digest(case.id, number)[:8], 16)  # alike on every variant

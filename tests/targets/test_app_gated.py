@@ -74,3 +74,17 @@ def test_a_forks_app_is_measured_with_no_key_and_at_bases_endpoints(project, pro
     assert environment["OPENAI_API_KEY"]
     assert KEY not in str(environment)
     assert {call.headers["Authorization"] for call in provider.made("write")} == {f"Bearer {KEY}"}
+
+
+@pytest.mark.parametrize("opening", ["'Tell'", "str(__import__('random').random())"])
+def test_the_app_runs_for_every_stored_sample_and_for_none_that_the_store_lacks(project, provider, tmp_path, opening):
+    runs = tmp_path / "runs"
+    code = APP.replace("    prompt = f", f"    open({str(runs)!r}, 'a').write('x')\n    prompt = {opening} + f")
+    settings = {"cases": [{"animal": "fox"}], "generate": {"app": "app.py:tell"}, "gate": {"samples": {"max": 40}}}
+    project.propose({}, {"app.py": code}, **settings).report("eval", "--samples", "20").is_("passed")
+    runs.unlink()
+    provider.calls.clear()
+    again = project.report("eval").is_("passed")
+    assert again.result["head"]["samples"] == 20
+    assert not provider.calls
+    assert len(runs.read_text()) == 20 + 2  # two probes of the first sample
