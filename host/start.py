@@ -1,6 +1,6 @@
 """Runs storygate for the host action, which starts with no bytecode and without the packages that call models.
 
-Those are most of the install, and a skip or a waiver needs none of them. So they are installed at their first import.
+Those are most of the install, and a skip or a waiver needs none of them. So they are installed once a call is near.
 """
 
 import atexit
@@ -10,7 +10,9 @@ import sys
 import sysconfig
 from pathlib import Path
 
-MODEL_PACKAGES = {"litellm", "google", "azure"}  # what scripts/lock leaves out of requirements/light.txt
+from storygate.cli.main import main
+from storygate.errors import StorygateError
+from storygate.gateway import loading
 
 # Large folders that the imports reach late. The lists only affect speed.
 LATE_AT_START = ["github", "ruamel", "jinja2", "markdown_it"]
@@ -20,35 +22,24 @@ LATE_IN_LITELLM = ["litellm_core_utils", "cost", "caching", "responses", "integr
 def compile_ahead(folders: list[str]) -> None:
     """Half of a first import is compiling, and another core can do that before the import gets there."""
     compiler = subprocess.Popen(
-        [sys.executable, "-I", "-m", "compileall", "-qq", *folders], cwd=sysconfig.get_path("purelib")
+        [sys.executable, "-I", "-m", "compileall", "-qq", *folders],
+        cwd=sysconfig.get_path("purelib"),
+        stdout=subprocess.DEVNULL,  # the runner would wait for whoever holds the step's log open
+        stderr=subprocess.DEVNULL,
     )
     atexit.register(compiler.kill)
 
 
 def install_model_packages() -> None:
-    from storygate.errors import StorygateError
-
     install = Path(__file__).with_name("install")
     done = subprocess.run([install, sys.prefix, "runtime"], capture_output=True, text=True)
     if done.returncode != 0:
         raise StorygateError(f"The packages that call models could not be installed. Run the job again.\n{done.stderr}")
     importlib.invalidate_caches()
-
-
-class InstallOnImport:
-    """An import finder that finds nothing itself. It installs a package before the usual finders look for it."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name in MODEL_PACKAGES:
-            install_model_packages()
-        if name == "litellm":
-            compile_ahead([f"litellm/{folder}" for folder in LATE_IN_LITELLM])
+    compile_ahead([f"litellm/{folder}" for folder in LATE_IN_LITELLM])
 
 
 if __name__ == "__main__":
     compile_ahead(LATE_AT_START)
-    sys.meta_path.insert(0, InstallOnImport())
-
-    from storygate.cli.main import main
-
+    loading.installers.append(install_model_packages)
     main()

@@ -1,9 +1,7 @@
 """The two actions, the code behind them, the workflows and the manual must agree."""
 
 import json
-import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -14,6 +12,7 @@ import pytest
 import yaml
 
 from storygate.github.inputs import Inputs
+from tests.project import HARMLESS
 
 ROOT = Path(__file__).parents[1]
 
@@ -52,37 +51,31 @@ def locked(name):
     return {(package, version): hashes for package, version, hashes in entries}
 
 
-def test_the_host_action_starts_with_every_dependency_but_those_that_it_installs_on_import():
+def test_the_host_action_starts_with_every_dependency_but_those_that_call_models():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     wanted = {re.match(r"[\w.-]+", line)[0].lower().replace(".", "-") for line in project["dependencies"]}
     light, runtime = locked("light"), locked("runtime")
     assert light.items() <= runtime.items()
     assert wanted <= {package for package, _ in runtime}
     late = wanted - {package for package, _ in light}
-    assert {package.partition("-")[0] for package in late} == runpy.run_path(ROOT / "host/start.py")["MODEL_PACKAGES"]
+    assert late == {"litellm", "google-auth", "azure-identity"}  # which only litellm's import needs
 
 
 @pytest.mark.parametrize(
-    ("install", "imported", "printed"),
+    ("head", "install", "printed"),
     [
-        ("exit 1", "json", "imported"),
-        ('touch "$PYTHONPATH/azure.py"', "azure", "imported"),
-        (
-            "echo The index is down >&2; exit 1",
-            "azure",
-            "could not be installed. Run the job again.\nThe index is down",
-        ),
+        ({"README.md": "Hello"}, "exit 1", "Skipped"),
+        ({"prompt.md": HARMLESS}, "echo The index is down >&2; exit 1", "Run the job again.\nThe index is down"),
     ],
 )
-def test_the_host_action_installs_a_package_at_its_first_import(tmp_path, install, imported, printed):
+def test_the_host_action_installs_the_model_packages_only_for_a_call(project, tmp_path, head, install, printed):
     shutil.copy(ROOT / "host/start.py", tmp_path)
-    (tmp_path / "storygate").symlink_to(ROOT / "storygate")
     (tmp_path / "install").write_text(f"#!/bin/sh\n{install}\n")
     (tmp_path / "install").chmod(0o755)
-    code = f"import start, sys; sys.meta_path.insert(0, start.InstallOnImport()); import {imported}; print('imported')"
-    env = {"PATH": os.defpath, "PYTHONPATH": str(tmp_path)}
-    done = subprocess.run([sys.executable, "-S", "-P", "-c", code], env=env, capture_output=True, text=True)
-    assert printed in (done.stdout or done.stderr.partition("StorygateError: ")[2])
+    project.propose(head)
+    command = [sys.executable, "-I", tmp_path / "start.py", "check"]
+    assert printed in subprocess.run(command, cwd=project.path, env=project.env, capture_output=True, text=True).stdout
+    assert not project.provider.calls
 
 
 SCHEDULE = load("storygate/scaffold/workflow-schedule.yml")

@@ -10,6 +10,8 @@ from typing import NoReturn
 
 import click
 
+from storygate.gateway.loading import is_loading
+
 # Each command's module is loaded only when it runs.
 _COMMANDS = {
     "check": "check",
@@ -63,5 +65,9 @@ def main() -> NoReturn:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     gc.set_threshold(500_000)  # start-up makes many objects, and all of them stay
     code = _run()
+    if is_loading():  # it was never needed, and Python can crash when it exits in the midst of a thread's import
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os._exit(code)
     gc.freeze()  # spares the exit a collection of everything that was loaded
     sys.exit(code)

@@ -37,7 +37,7 @@ def check(base: Snapshot | None, head: Snapshot, config: str, options: Options, 
     started, result = time.monotonic(), _blank(base, head, config)
 
     async def run() -> None:
-        async with _prepared(base, head, result, options) as (comparison, deadline):
+        async with _prepared(base, head, result, options, will_sample=True) as (comparison, deadline):
             if result.skipped_because is None:
                 from storygate.engine.measure import measure
 
@@ -59,7 +59,7 @@ def preview(base: Snapshot, head: Snapshot, config: str, options: Options) -> Pr
     result = _blank(base, head, config)
 
     async def run() -> Preview:
-        async with _prepared(base, head, result, options) as (comparison, _):
+        async with _prepared(base, head, result, options, will_sample=False) as (comparison, _):
             conceal_in(result)
             return Preview(result, result.skipped_because is None, comparison)
 
@@ -90,7 +90,7 @@ def _blank(base: Snapshot | None, head: Snapshot, config: str) -> Result:
 
 @asynccontextmanager
 async def _prepared(
-    base: Snapshot | None, head: Snapshot, result: Result, options: Options
+    base: Snapshot | None, head: Snapshot, result: Result, options: Options, *, will_sample: bool
 ) -> AsyncIterator[tuple[Comparison, float | None]]:
     suites = load_suites(base, head, result.config, options)
     config = suites.ruling.config
@@ -99,7 +99,9 @@ async def _prepared(
     async with AsyncExitStack() as cleanup:
         try:
             async with asyncio.timeout_at(deadline):
-                comparison = await prepare(base, suites, options, result=result, cleanup=cleanup)
+                comparison = await prepare(
+                    base, suites, options, result=result, cleanup=cleanup, will_sample=will_sample
+                )
                 await _summarise(comparison, result)
         except TimeoutError as limit:
             reached = what_was_reached(limit, config.limits)

@@ -9,6 +9,7 @@ from storygate.changes.git import Snapshot
 from storygate.engine.change import Change, find_change
 from storygate.engine.comparison import Comparison, identify
 from storygate.engine.connect import connect, judge_of
+from storygate.engine.head_start import take_a_head_start
 from storygate.engine.options import Options
 from storygate.engine.suites import Suites
 from storygate.engine.survey import PROBES_AT_ONCE, Survey
@@ -28,7 +29,13 @@ from storygate.targets.variant import Variant
 
 
 async def prepare(
-    base: Snapshot | None, suites: Suites, options: Options, *, result: Result, cleanup: AsyncExitStack
+    base: Snapshot | None,
+    suites: Suites,
+    options: Options,
+    *,
+    result: Result,
+    cleanup: AsyncExitStack,
+    will_sample: bool,
 ) -> Comparison:
     """`result` gets each hash as soon as it is known, since a waiver of a later failure needs them."""
     ruling, proposed = suites.ruling, suites.proposed
@@ -61,6 +68,8 @@ async def prepare(
 
     if "base" in sources and not can_generate(sources["base"], suites):
         del sources["base"]
+    if will_sample:
+        take_a_head_start(sources, gateway)
     surveys = {side: survey_of(source, side, ruler, suites, gateway) for side, source in sources.items()}
     cases = [pairing.case.id for pairing in ruler.gated]
     surveys = await _take(surveys, suites, result, cases)

@@ -5,11 +5,11 @@ litellm and aiohttp take long to import, so the modules that use them are import
 
 import asyncio
 import functools
-import importlib
 import itertools
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from storygate.errors import Outage, SampleFailed
 from storygate.gateway import catalogue, credentials, faults, judging, names
 from storygate.gateway.budget import Budget, cost_of
+from storygate.gateway.loading import import_litellm
 from storygate.gateway.messages import CallFailed, Facts, Relay, Reply, Request
 from storygate.gateway.throttle import Throttle, backoff
 from storygate.redaction import hide, redact
@@ -51,22 +52,18 @@ class Caller:
         self._limits, self._folder = limits, folder
         self._hosted = [model for model in models if not model.model.startswith(names.LOCAL)]
         self._ready: asyncio.Future[None] | None = None
-        self._loading: asyncio.Future[object] | None = None
         self._keys: dict[tuple[str, str | None, str | None], str | None] = {}
         self._all_models = asyncio.Semaphore(limits.concurrency)
         self._standings: dict[str, _Standing] = defaultdict(lambda: _Standing(Throttle(limits.concurrency)))
 
     def expect_calls(self) -> None:
-        """A call will be needed, so litellm's import may begin. An app starts and makes its own calls meanwhile."""
+        """A call is likely, so litellm's import may begin. An app starts and makes its own calls meanwhile."""
         if self._hosted:
             self._load_litellm()
 
-    def _load_litellm(self) -> asyncio.Future[object]:
-        if self._loading is None:
-            credentials.tidy_environment()
-            loop = asyncio.get_running_loop()
-            self._loading = loop.run_in_executor(None, importlib.import_module, "storygate.gateway.litellm_api")
-        return self._loading
+    def _load_litellm(self) -> Future[None]:
+        credentials.tidy_environment()
+        return import_litellm()
 
     async def ready(self) -> None:
         """Before the first call, make sure that every model has its key and its endpoint is up."""
@@ -85,7 +82,7 @@ class Caller:
 
     async def _key(self, model: Model) -> str | None:
         if (route := (model.model, model.api_base, model.api_key_env)) not in self._keys:
-            await asyncio.shield(self._load_litellm())
+            await asyncio.wrap_future(self._load_litellm())
             from storygate.gateway import litellm_api
 
             self._keys[route] = litellm_api.api_key(model)

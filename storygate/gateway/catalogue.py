@@ -9,6 +9,7 @@ from typing import Any
 
 from storygate.errors import StorygateError
 from storygate.gateway import names
+from storygate.gateway.loading import install_litellm
 from storygate.gateway.messages import Facts, Reply
 from storygate.suite.config import Price
 
@@ -22,6 +23,7 @@ _FIXED_WITHOUT_A_DATE = re.compile(r"claude-[a-z]+-(4[-.][6-9]|[5-9])\b")
 
 @functools.cache
 def _entries() -> dict[str, Entry]:
+    install_litellm().result()
     package = importlib.util.find_spec("litellm")
     if package is None or package.origin is None:
         raise StorygateError("litellm is not installed. Install storygate again, with its dependencies.")
