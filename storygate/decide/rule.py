@@ -29,6 +29,8 @@ def over_limit(base: Fraction, head: Fraction, max_drop: float) -> bool:
 
 def verdict(axes: Sequence[AxisResult], errors: Sequence[str]) -> Verdict:
     statuses = {axis.status for axis in axes}
-    return (
-        "blocked" if "regressed" in statuses else "error" if errors else "waived" if "waived" in statuses else "passed"
-    )
+    if "regressed" in statuses:
+        return "blocked"
+    if errors:
+        return "error"
+    return "waived" if "waived" in statuses else "passed"

@@ -55,13 +55,14 @@ def _unknown(path: Location) -> str:
             model = next(_models(field.annotation), model)
         skip = part == "axes" and not skip  # the next part is an axis's name
     valid, key = list(model.model_fields), str(path[-1])
+    sentences = [f"unknown key `{key}`."]
     if near := difflib.get_close_matches(key.lower(), valid, n=1, cutoff=0.5):
-        hint = f"Did you mean `{near[0]}`?"
-    else:
-        hint = ""
-    homes = [
-        name for name, f in Config.model_fields.items() if any(key in m.model_fields for m in _models(f.annotation))
-    ]
-    if homes:
-        hint += f" `{key}` belongs under {' or '.join(homes)}."
-    return f"unknown key `{key}`. {hint.strip()} Valid here: {', '.join(valid)}".replace("  ", " ")
+        sentences.append(f"Did you mean `{near[0]}`?")
+    if homes := _sections_with(key):
+        sentences.append(f"`{key}` belongs under {' or '.join(homes)}.")
+    return " ".join([*sentences, f"Valid here: {', '.join(valid)}"])
+
+
+def _sections_with(key: str) -> list[str]:
+    sections = Config.model_fields.items()
+    return [name for name, field in sections if any(key in model.model_fields for model in _models(field.annotation))]

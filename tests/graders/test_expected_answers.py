@@ -331,3 +331,8 @@ def test_a_fault_is_found_up_front_and_names_the_case(gated, checks, cell, cause
 def test_a_fault_in_the_config_is_told_once_with_its_line(gated, checks, cause):
     with pytest.raises(StorygateError, match=rf"\Astorygate.yml, line 5: .*{cause}.*\Z"):
         gated(checks)
+
+
+def test_a_value_in_a_schemas_pattern_is_literal_text(files):
+    gated = Gated(files, '[{json_schema: {pattern: "^Total: {{ v }}$"}}]', cells=["$1.50 (net)"])
+    assert gated.passing('"Total: $1.50 (net)"', '"Total: 1x50 net"') == ['"Total: $1.50 (net)"']

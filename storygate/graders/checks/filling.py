@@ -156,12 +156,18 @@ def _not_empty(value: str) -> str:
 
 
 def _schemas(written: Any, case: Case) -> list[Any]:
-    def of_leaf(leaf: Any) -> Any:
-        if not isinstance(leaf, str) or not reads_the_case(leaf, case):
-            return leaf
-        return map_leaves(fill(leaf, case), spelled_value)
+    def of_part(part: Any, keyword: str = "") -> Any:
+        if isinstance(part, dict):
+            return {name: of_part(inner, name) for name, inner in part.items()}
+        if isinstance(part, list):
+            return [of_part(inner) for inner in part]
+        if not isinstance(part, str) or not reads_the_case(part, case):
+            return part
+        if keyword == "pattern":
+            return fill(part, case, quote=_in_a_pattern)
+        return map_leaves(fill(part, case), spelled_value)
 
-    schema = map_leaves(written, of_leaf)
+    schema = of_part(written)
     if isinstance(schema, str):  # a file's path, or the schema itself in a cell
         with contextlib.suppress(NotFound):
             schema = bare_json(schema)

@@ -44,10 +44,8 @@ def _imports(path: str, nodes: list[Node]) -> Iterator[tuple[str, Import]]:
     for node in nodes:
         source, names = node.get("source"), node
         if node.type == "variable_declarator" and (value := node.get("value")):
-            is_import = value.type in ("call_expression", "await_expression") and _dotted(value) in (
-                "require",
-                "import",
-            )
+            is_call = value.type in ("call_expression", "await_expression")
+            is_import = is_call and _dotted(value) in ("require", "import")
             source = next((part for part in walk(value) if part.type == "string"), None) if is_import else None
             names = node.get("name") or node
         if source is None:

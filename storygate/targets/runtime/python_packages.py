@@ -68,9 +68,8 @@ def _source_roots(tree: Tree, project: Path, modules: list[str]) -> list[Path]:
             for ending in endings
             if f"/{path}".endswith(ending)
         ]
-        roots += sorted((root for root in holders if root.is_relative_to(project)), key=lambda root: len(root.parts))[
-            :1
-        ]
+        if own := [root for root in holders if root.is_relative_to(project)]:
+            roots.append(min(own, key=lambda root: len(root.parts)))
     return roots
 
 

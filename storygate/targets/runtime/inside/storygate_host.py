@@ -17,7 +17,6 @@ import queue
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from pathlib import Path
@@ -27,11 +26,13 @@ if TYPE_CHECKING:
     import asyncio
 
     from storygate.targets.runtime.inside import storygate_app as app
+    from storygate.targets.runtime.inside import storygate_failures as failures
     from storygate.targets.runtime.inside import storygate_fork as forks
     from storygate.targets.runtime.inside import storygate_loader as loader
     from storygate.targets.runtime.inside import storygate_network as network
     from storygate.targets.runtime.inside import storygate_random as seeds
 else:
+    import storygate_failures as failures
     import storygate_journal  # noqa: F401
     import storygate_loader as loader
     import storygate_random as seeds
@@ -63,8 +64,9 @@ class Job:
 
 class Host:
     def __init__(self, tree: Path, requests: int, events: int) -> None:
-        self.requests = requests
-        self.tree, self.events, self.lock = tree, os.fdopen(events, "wb"), threading.RLock()
+        self.tree, self.requests = tree, requests
+        self.events = os.fdopen(events, "wb")
+        self.lock = threading.RLock()
         self.jobs: dict[int, Job] = {}
         self.waiting: queue.SimpleQueue[Job] = queue.SimpleQueue()
         self.functions: dict[tuple[str, str], Callable[..., Any] | BaseException] = {}
@@ -96,7 +98,7 @@ class Host:
         if message["kind"] == "reply":
             job.chats.pop(message["chat"]).set_result(message["text"])
         elif message["kind"] == "where":
-            self.send("here", job, place=self.place_of(job))
+            self.send("here", job, place=failures.place_of_work(job.thread, job.task))
         else:
             with self.lock:
                 self.jobs.pop(job.id).abandoned = True
@@ -177,7 +179,8 @@ class Host:
 
     def failure(self, job: Job, error: BaseException) -> str:
         cause = "missing" if isinstance(error, loader.Missing) else None
-        return message("failed", job, message=self.describe(error), cause=cause)
+        told = str(error) if isinstance(error, loader.Unusable) else failures.describe(error)
+        return message("failed", job, message=told, cause=cause)
 
     def function(self, file: str, name: str) -> Callable[..., Any] | BaseException:
         """The function, or why it can't be had. A failed import is not tried again for every case."""
@@ -241,33 +244,6 @@ class Host:
                 self.loop = self.loop or asyncio.new_event_loop()
                 self.loop_thread = start(run, self.loop)
             return self.loop
-
-    def describe(self, error: BaseException) -> str:
-        if isinstance(error, loader.Unusable):
-            return str(error)
-        frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-        if isinstance(error, SystemExit):
-            return f"exited ({error.code!r}){self.place(frames)}."
-        if isinstance(error, SyntaxError) and error.filename:
-            return f"raised SyntaxError{self.place([*frames, (error.filename, error.lineno)])}: {error.msg}"
-        text = "(its message can't be printed)"
-        with contextlib.suppress(Exception):
-            text = str(error)
-        return f"raised {type(error).__name__}{self.place(frames)}: {text}"
-
-    def place_of(self, job: Job) -> str:
-        stack = traceback.extract_stack(sys._current_frames().get(job.thread or 0))
-        suspended: list[tuple[str, int | None]] = []
-        step: Any = job.task.get_coro() if job.task else None
-        while frame := getattr(step, "cr_frame", None):
-            suspended.append((frame.f_code.co_filename, frame.f_lineno))
-            step = step.cr_await
-        return self.place(suspended + [(frame.filename, frame.lineno) for frame in stack])
-
-    def place(self, frames: list[tuple[str, int | None]]) -> str:
-        """The innermost line of the app's own code."""
-        own = [(file, line) for file, line in frames if file.startswith(f"{self.tree}/") and "-packages/" not in file]
-        return " at {}:{}".format(*own[-1]) if own else ""
 
 
 def message(kind: str, job: Job, **fields: object) -> str:
