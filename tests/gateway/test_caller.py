@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from storygate.errors import LimitReached, Outage, SampleFailed, StorygateError
+from storygate.errors import LimitReached, Outage, SampleFailed
 from storygate.gateway.caller import Caller
 from storygate.gateway.messages import CallFailed, Reply, Request
 from storygate.gateway.throttle import now
@@ -148,7 +148,7 @@ def test_what_cannot_succeed_today_is_asked_once_and_not_waited_for():
         raise CallFailed("Stop", 429, details='{"error_code": "enforced_spend_limit_reached"}')
 
     caller = Scripted(serve)
-    assert kinds(caller.ask(8)) == {StorygateError: 8}
+    assert kinds(caller.ask(8)) == {Outage: 8}
     assert (len(caller.sent), caller.ended) == (8, 0)
 
 
