@@ -1,12 +1,11 @@
 """What it costs to gate an unchanged app, on real SDKs against a loopback model. It runs on Linux.
 
     scripts/install-sdks && npm ci --prefix tests
-    python -m benchmarks.recorder [call] [stream] [job] [memory]
+    python -m benchmarks.recorder [call] [stream] [memory]
 
 call    The time that the recorder adds to a call. One app calls directly and through the recorder in turn, and every
         recorded call is new, so it is keyed, forwarded, priced and stored on disk.
 stream  The same for each chunk of a stream whose chunks are sent 20 ms apart.
-job     speed.py's job at one sample a case, with an app in the template's place. The models' own time is 14 s.
 memory  200 cases on two sides, with a model that takes 2 s to write. The figure is the peak of the proportional set
         size of storygate and all its descendants together, which counts once the pages that forks share.
 """
@@ -25,6 +24,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from unittest import mock
 
+from benchmarks.generators import GENERATORS
 from benchmarks.stopwatch import AXES, STORY, cases, chosen_parts, print_table, scratch_project, storygate
 from storygate.gateway.caller import Caller
 from storygate.gateway.gateway import Gateway
@@ -32,29 +32,11 @@ from storygate.gateway.recorder.recorder import Recorder
 from storygate.gateway.recording import Recording
 from storygate.gateway.store import Store
 from storygate.suite.config import Generate, Limits
-from tests.sdks import PYTHON, lend_sdks
+from tests.sdks import PYTHON
 from tests.standins.app_provider import AppProvider
 from tests.standins.formats import Turn
 
 TIMED_CALLS = Path(__file__).with_name("timed_calls.py")
-OPENAI_APP = """
-from openai import OpenAI
-
-client = OpenAI()
-
-def tell(animal):
-    messages = [{"role": "user", "content": f"Tell a soothing tale of a {animal}."}]
-    return client.chat.completions.create(model="writer", messages=messages).choices[0].message.content
-"""
-VERCEL_APP = """
-import { openai } from '@ai-sdk/openai';
-import { generateText } from 'ai';
-
-export async function tell({ animal }) {
-  return (await generateText({ model: openai('writer'), prompt: `Tell a soothing tale of a ${animal}.` })).text;
-}
-"""
-APPS = {"OpenAI, Python": ("app.py", OPENAI_APP), "Vercel AI, Node": ("app.mjs", VERCEL_APP)}
 
 
 async def paired_seconds(project, pairs, size):
@@ -109,25 +91,6 @@ def stream():
     print_added("A stream", "Each chunk", timings)
 
 
-def gate_app(file, code, case_count, delays):
-    """The timing of one harmless pull request, and its number of calls."""
-    with scratch_project(AppProvider) as project:
-        settings = {"cases": cases(case_count), "axes": AXES, "gate": {"samples": 1}}
-        head = {file: code.replace("Tell", "Kindly tell")}
-        lend_sdks(project).propose(head, {file: code}, generate={"app": f"{file}:tell"}, **settings)
-        project.provider.delays = delays
-        timing, _ = storygate(project, "check", verdicts=["passed"])
-        return timing, len(project.provider.calls)
-
-
-def job():
-    rows = []
-    for name, app in APPS.items():
-        timing, calls = gate_app(*app, 8, {"write": 10, "judge": 4, "variety": 4})
-        rows.append([name, f"{timing.seconds:.1f}", f"{timing.seconds / 14:.2f}", calls])
-    print_table("8 cases", ["SDK", "Seconds", "Times the models' own time", "Calls"], rows)
-
-
 def descendants(pid):
     for listing in Path(f"/proc/{pid}/task").glob("*/children"):
         for child in listing.read_text().split():
@@ -158,16 +121,19 @@ def memory_readings():
 
 def memory():
     rows = []
-    for name, app in APPS.items():
-        with memory_readings() as readings:
-            timing, calls = gate_app(*app, 200, {"write": 2})
-        rows.append([name, f"{max(readings):.0f}", f"{timing.seconds:.0f}", calls])
-    print_table("200 cases", ["SDK", "Peak MB", "Seconds", "Calls"], rows)
+    for name in ("Python app", "Node app"):
+        with scratch_project(AppProvider) as project, memory_readings() as readings:
+            app = GENERATORS[name]
+            app.propose(project, app.edit(), cases=cases(200), axes=AXES, gate={"samples": 1})
+            project.provider.delays = {"write": 2}
+            timing, _ = storygate(project, "check", verdicts=["passed"])
+            rows.append([name, f"{max(readings):.0f}", f"{timing.seconds:.0f}", len(project.provider.calls)])
+    print_table("200 cases", ["App", "Peak MB", "Seconds", "Calls"], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    _, parts = chosen_parts(parser, {"call": call, "stream": stream, "job": job, "memory": memory})
+    _, parts = chosen_parts(parser, {"call": call, "stream": stream, "memory": memory})
     for part in parts:
         part()
         print(f"Load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores\n", flush=True)

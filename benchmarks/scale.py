@@ -1,7 +1,9 @@
 """What storygate itself costs, against a loopback model that answers at once.
 
-    python -m benchmarks.scale [unrelated] [repeat] [cases] [files]
+    scripts/install-sdks && npm ci --prefix tests
+    python -m benchmarks.scale [inputs] [unrelated] [repeat] [cases] [files]
 
+inputs     A long diff, many cases with a long prompt, and too many cases, each at two sizes.
 unrelated  A pull request that touches no prompt, beside the time that `import litellm` takes.
 repeat     A second run of one pull request, which the store answers without litellm.
 cases      100 and 1,000 cases of 1,300 words, with 9 judged axes, length and variety.
@@ -12,13 +14,16 @@ A time is the whole process's, start to exit. Short runs give the median of seve
 
 import argparse
 import itertools
+import json
 import random
 import re
 import subprocess
 from statistics import median
 
+from benchmarks.generators import GENERATORS
 from benchmarks.stopwatch import (
     AXES,
+    STORYGATE,
     action,
     cases,
     chosen_parts,
@@ -26,28 +31,18 @@ from benchmarks.stopwatch import (
     print_table,
     scratch_project,
     storygate,
+    timed,
 )
 from tests.hosted import Hosted
 from tests.project import CALM, HARMLESS
+from tests.standins.app_provider import AppProvider
 from tests.standins.github import GitHub
-
-TYPESCRIPT = "export const build = (story: { animal: string }): string => `Tell of a ${story.animal}.`;\n"
-PYTHON = "def build(case):\n    return f\"Tell of a {case['animal']}.\"\n"
-# name: (the value of generate.prompt, its file at base, its file at head)
-GENERATORS = {
-    "template": ("prompt.md", CALM, HARMLESS),
-    "TypeScript builder": ("prompt.ts:build", TYPESCRIPT, TYPESCRIPT.replace("Tell", "Kindly tell")),
-    "Python builder": ("prompt.py:build", PYTHON, PYTHON.replace("Tell", "Kindly tell")),
-}
 
 
 def propose_unrelated(project, generator):
     """Returns the edit that would make the pull request a related one."""
-    prompt, base, head = GENERATORS[generator]
-    file = prompt.partition(":")[0]
-    settings = {"cases": cases(8), "axes": AXES, "generate": {"model": "openai/writer", "prompt": prompt}}
-    project.propose({"NOTES.md": "No prompt reads this."}, {file: base}, **settings)
-    return {file: head}
+    GENERATORS[generator].propose(project, {"NOTES.md": "No prompt reads this."}, cases=cases(8), axes=AXES)
+    return GENERATORS[generator].edit()
 
 
 def typical(run, times):
@@ -69,8 +64,8 @@ def skipped_action(project, times):
 def unrelated(options):
     litellm = litellm_import_seconds()
     times = {"`import litellm`": litellm}
-    for generator in ("template", "TypeScript builder"):
-        with scratch_project() as project:
+    for generator in GENERATORS:
+        with scratch_project(AppProvider) as project:
             propose_unrelated(project, generator)
             times[f"`check`, {generator}"] = skipped_check(project, options.times)
             times[f"`action`, {generator}"] = skipped_action(project, options.times)
@@ -122,10 +117,10 @@ def commit_modules(project, count):
 
 def many_files(options):
     rows = []
-    for generator in ("template", "Python builder"):
+    for generator in ("template", "Python app"):
         times = []
         for files in (10, options.files):
-            with scratch_project() as project:
+            with scratch_project(AppProvider) as project:
                 commit_modules(project, files)
                 edit = propose_unrelated(project, generator)
                 skipped = skipped_check(project, 1)
@@ -137,14 +132,45 @@ def many_files(options):
     print_table("Many files", header, rows)
 
 
+def long_diff(project, size):
+    rng = random.Random(0)
+    examples = [{"input": f"q {n}", "label": rng.choice("ABC"), "topic": rng.randrange(60)} for n in range(4000 * size)]
+    before = json.dumps(examples, indent=1) + CALM
+    project.propose({"prompt.md": before.lower()}, {"prompt.md": before})
+    return f"`--dry-run` on a prompt of {len(before) // 1000:,} kB, edited throughout", ["--dry-run"], 0
+
+
+def long_skip(project, size):
+    prompt = "".join(f"Rule {n}: be kind, answer in plain words, and never guess.\n" for n in range(1700)) + CALM
+    table = "id,animal\n" + "".join(f"c{n},fox {n}\n" for n in range(1000 * size))
+    project.propose({"NOTES.md": "No prompt reads this."}, {"prompt.md": prompt, "c.csv": table}, cases="c.csv")
+    return f"A skip of {1000 * size:,} cases with a prompt of 100 kB", [], 0
+
+
+def refusal(project, size):
+    listed = "".join(f"- id: c{n}\n  animal: fox {n}\n" for n in range(14_000 * size))
+    project.propose({"c.yml": listed}, cases="c.yml")
+    return f"Refusing {14_000 * size:,} cases in YAML", [], 2
+
+
+def large_inputs(options):
+    rows = []
+    for make, size in itertools.product((long_diff, long_skip, refusal), (1, 10)):
+        with scratch_project() as project:
+            name, args, code = make(project, size)
+            timing = timed([STORYGATE, "check", *args], project.path, project.env, codes=[code])
+            rows.append([name, f"{timing.seconds:.1f}", round(timing.peak_megabytes)])
+    print_table("Large inputs", ["Run", "Seconds", "Peak MB"], rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--times", type=int, default=5, help="runs for each median, in `unrelated`")
     parser.add_argument("--cases", type=int, default=1000, help="the larger suite, in `cases`")
     parser.add_argument("--files", type=int, default=50_000, help="the larger repository, in `files`")
-    options, parts = chosen_parts(
-        parser, {"unrelated": unrelated, "repeat": repeat, "cases": many_cases, "files": many_files}
-    )
+    # Large inputs come first: a child's peak memory is never under what this process holds at the time.
+    every = {"inputs": large_inputs, "unrelated": unrelated, "repeat": repeat, "cases": many_cases, "files": many_files}
+    options, parts = chosen_parts(parser, every)
     for part in parts:
         part(options)
 

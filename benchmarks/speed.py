@@ -1,12 +1,12 @@
 """storygate beside promptfoo, Inspect and pydantic-evals, on one job against a loopback model.
 
-    benchmarks/install-peers
+    benchmarks/install-peers && scripts/install-sdks && npm ci --prefix tests
     python -m benchmarks.speed [one] [noisy]
 
 The job: 8 cases on two sides, 9 judged axes, length and variety. The model takes 10 s to write and 4 s to judge,
 so no tool can finish in under 14 s, "the models' own time". A time is the whole process's, start to exit.
 
-one    Every tool at one sample a case.
+one    Every tool at one sample a case, in turns. storygate runs once for each way to generate.
 noisy  A judge whose scores wobble. storygate runs with its defaults, on several seeds that start a few seconds
        apart. While those wait for the model, the peers run one by one, at the fixed repeats that give the same
        error rates (docs/deciding.md has the rates). A peer's cost is the same whatever the edit.
@@ -18,15 +18,18 @@ code, so 4 s of their overhead is that call; storygate makes it while the output
 
 import argparse
 import json
+import math
 import os
 import random
 import re
 import sys
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
+from benchmarks.generators import GENERATORS
 from benchmarks.stopwatch import (
     AXES,
     JUDGED,
@@ -39,6 +42,7 @@ from benchmarks.stopwatch import (
     timed,
 )
 from tests.project import CALM, HARMFUL, HARMLESS
+from tests.standins.app_provider import AppProvider
 
 CASES = cases(8)
 SCRIPTS = Path(__file__).resolve().parent / "peers"
@@ -70,17 +74,17 @@ def noisy_judge(seed):
     return truth
 
 
-def run_storygate(options, head=HARMLESS, seed=None, base_stored=False, **settings):
-    """Seconds, calls and verdict for one pull request."""
-    with scratch_project() as project:
+def run_storygate(options, generator, head=None, seed=None, base_stored=False, **settings):
+    """Seconds, calls and verdict for one pull request. `head` is the generator's new text."""
+    with scratch_project(AppProvider) as project:
         provider = project.provider
         if seed is not None:
             provider.truth = noisy_judge(seed)
-        project.propose({}, cases=CASES, axes=AXES, **settings)
+        generator.propose(project, {}, cases=CASES, axes=AXES, **settings)
         if base_stored:
             storygate(project, "eval", verdicts=["passed"])
             provider.calls.clear()
-        project.commit({"prompt.md": head})
+        project.commit({generator.file: head} if head else generator.edit())
         provider.delays = delays(options)
         timing, result = storygate(project, "check", verdicts=["passed", "blocked"])
         return timing.seconds, len(provider.calls), result["verdict"]
@@ -126,16 +130,19 @@ def run_peer(options, name, repeats):
 
 def one(options):
     floor = options.write + options.judge
-    runs = {"storygate": run_storygate(options, gate={"samples": 1})[:2]}
-    runs |= {name: run_peer(options, name, 1) for name in options.against}
-    print_table(
-        "One sample a case",
-        ["Tool", "Seconds", "Times the models' own time", "Overhead, seconds", "Calls"],
-        [
-            [name, f"{seconds:.1f}", f"{seconds / floor:.2f}", f"{seconds - floor:.1f}", calls]
-            for name, (seconds, calls) in runs.items()
-        ],
-    )
+    runs = defaultdict(list)
+    for _ in range(options.times):
+        for name, generator in GENERATORS.items():
+            runs[f"storygate, {name}"].append(run_storygate(options, generator, gate={"samples": 1})[:2])
+        for name in options.against:
+            runs[name].append(run_peer(options, name, 1))
+    overheads = {name: median(seconds for seconds, _ in tries) - floor for name, tries in runs.items()}
+    best = min((overheads[name] for name in options.against), default=math.nan)
+    rows = [
+        [name, f"{floor + overhead:.1f}", f"{overhead:.1f}", f"{overhead / best:.2f}", runs[name][0][1]]
+        for name, overhead in overheads.items()
+    ]
+    print_table("One sample a case", ["Tool", "Seconds", "Overhead, seconds", "Times the best peer's", "Calls"], rows)
 
 
 def noisy(options):
@@ -149,7 +156,9 @@ def noisy(options):
     with ThreadPoolExecutor(len(scenarios) * options.seeds) as pool:
         for name, (head, base_stored, _) in scenarios.items():
             for seed in range(options.seeds):
-                trials[name].append(pool.submit(run_storygate, options, head, seed, base_stored))
+                trials[name].append(
+                    pool.submit(run_storygate, options, GENERATORS["template"], head, seed, base_stored)
+                )
                 time.sleep(options.judge)  # so that their start-ups don't compete
         peers = {name: run_peer(options, name, options.repeats) for name in options.against}
     rows = []
@@ -168,6 +177,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peers", type=Path, default=cache / "storygate-peers", help="install-peers' folder")
     parser.add_argument("--against", nargs="*", choices=PEERS, default=list(PEERS), help="which peers run")
+    parser.add_argument("--times", type=int, default=3, help="runs for each median, in `one`")
     parser.add_argument("--repeats", type=int, default=8, help="the peers' samples a case, in `noisy`")
     parser.add_argument("--seeds", type=int, default=3, help="storygate's runs for each edit, in `noisy`")
     parser.add_argument("--write", type=float, default=10, help="seconds to write an output")
