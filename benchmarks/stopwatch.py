@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from tests.project import ANIMALS, Project
+from tests.sdks import link_sdks
 from tests.standins.provider import Provider
 
 STORYGATE = Path(sys.executable).with_name("storygate")
@@ -67,6 +68,8 @@ def storygate(project, *args, verdicts, env=None):
 
 def action(job, verdict):
     """The timing of `storygate action` in a job, which must reach that verdict."""
+    if (job.project.path / "node_modules").exists():  # as the workflow's install step would
+        link_sdks(job.workspace)
     variables = job.project.env | {name: str(value) for name, value in job.env.items()}
     timing = timed([STORYGATE, "action"], job.workspace, variables, codes=(0, 1))
     if f"verdict={verdict}\n" not in (job.temp / "outputs").read_text():

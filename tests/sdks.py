@@ -9,9 +9,13 @@ APPS = TESTS / "apps"
 PYTHON = TESTS / ".venv/bin/python"
 
 
-def lend_sdks(project):
+def link_sdks(folder):
     assert (TESTS / ".venv/installed").exists(), "The SDKs are not installed. Run scripts/install-sdks."
     for name in (".venv", "node_modules"):
-        (project.path / name).symlink_to(TESTS / name)
+        (folder / name).symlink_to(TESTS / name)
+
+
+def lend_sdks(project):
+    link_sdks(project.path)
     project.env |= {"GOOGLE_GEMINI_BASE_URL": project.provider.url, "GEMINI_API_KEY": KEY}
     return project.write({".gitignore": ".venv\nnode_modules\n"})
