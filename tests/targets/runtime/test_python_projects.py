@@ -157,3 +157,13 @@ def test_a_package_with_no_bytecode_is_compiled_once(app):
 
     assert app.run(twice) == [True, False]
     assert not list(app.path.rglob("vendor*.pyc"))
+
+
+def test_a_package_keeps_the_usual_type_of_loader_which_pip_relies_on(app):
+    make_venv(app.propose({}))
+    line = 'python -c "import vendor; print(type(vendor.__loader__).__name__)"'
+
+    async def loader(code):
+        return await code.command(line, None, 1)
+
+    assert app.run(loader).strip() == "SourceFileLoader"

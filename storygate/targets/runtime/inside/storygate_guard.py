@@ -18,19 +18,25 @@ def _within(path: str, folder: str) -> bool:
     return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
 
 
-class KeepsBytecode(SourceFileLoader):
-    """uv installs no bytecode, and we write none among the user's packages. Each process would compile them all."""
+class CompileOnce:
+    """uv installs no bytecode, and we write none among the user's packages. Each process would compile them all.
+
+    It takes the place of one loader's `source_to_code`. A subclass won't do: pip finds its files by the loader's type.
+    """
 
     folder = ""
 
-    def source_to_code(self, data: Any, path: Any, *args: Any, **named: Any) -> Any:  # type: ignore[override]
+    def __init__(self, loader: SourceFileLoader) -> None:
+        self.loader = loader
+
+    def __call__(self, data: Any, path: Any, *args: Any, **named: Any) -> Any:
         name = importlib.util.source_hash(f"{sys.flags.optimize}{path!a}".encode() + data).hex()
         kept = f"{self.folder}/{name}.{sys.implementation.cache_tag}"
         try:
-            return marshal.loads(self.get_data(kept))
+            return marshal.loads(self.loader.get_data(kept))
         except OSError:
-            code = super().source_to_code(data, path, *args, **named)
-            self.set_data(kept, marshal.dumps(code))  # whole or not at all
+            code = SourceFileLoader(self.loader.name, self.loader.path).source_to_code(data, path, *args, **named)
+            self.loader.set_data(kept, marshal.dumps(code))  # whole or not at all
             return code
 
 
@@ -55,7 +61,7 @@ class Guard:
             raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
         if (own := self.own(spec.origin)) == spec.origin:
             if type(spec.loader) is SourceFileLoader and not _within(own, self.tree):
-                spec.loader = KeepsBytecode(spec.loader.name, own)
+                spec.loader.source_to_code = CompileOnce(spec.loader)  # type: ignore[method-assign]
             return spec
         if not os.path.exists(own):  # noqa: PTH110
             raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
@@ -78,7 +84,7 @@ def install(
     targets = [path for path in given if _holds_installs(path)]
     guard = Guard(checkout, tree, not_project + targets, copies)
     sys.meta_path.insert(0, guard)
-    KeepsBytecode.folder = bytecode
+    CompileOnce.folder = bytecode
     before = len(sys.path)
     for folder in sites:
         site.addsitedir(folder)
