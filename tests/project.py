@@ -91,7 +91,8 @@ class Project:
 
     def git(self, *args, cwd=None):
         identity = ["-c", "user.name=storygate tests", "-c", "user.email=tests@example.com"]
-        return subprocess.check_output(["git", *identity, *args], cwd=cwd or self.path, text=True).strip()
+        any_owner = ["-c", "safe.directory=*"]  # a container's job gives the files to the runner's user
+        return subprocess.check_output(["git", *identity, *any_owner, *args], cwd=cwd or self.path, text=True).strip()
 
     def write(self, files):
         """Text or bytes by path. None deletes."""
